@@ -1,0 +1,30 @@
+# How every target of the project is compiled.
+
+function(windward_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CUDA_STANDARD 20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  # Results depend on the arithmetic being as written: only explicit multiply-adds are fused.
+  # Nothing reads floating-point flags or errno, and saying so lets branches vectorise.
+  target_compile_options(
+    ${target}
+    PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math -ffp-contract=off -fno-trapping-math
+            -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers>
+            $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false --expt-relaxed-constexpr>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+    # GCC 12 sees overlaps that are not there in std::string's own code.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
+  endif()
+  if(WINDWARD_WERROR)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Werror>
+                                             $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
+  endif()
+endfunction()
+
+# windward_library(NAME SOURCES... [PUBLIC LIBRARIES...] [PRIVATE LIBRARIES...])
+function(windward_library name)
+  cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
+  add_library(windward_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  windward_configure(windward_${name})
+  target_link_libraries(windward_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()

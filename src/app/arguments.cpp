@@ -1,0 +1,160 @@
+#include "app/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdlib>
+
+#include "app/command.hpp"
+#include "core/text.hpp"
+#include "windward/version.hpp"
+
+namespace windward {
+namespace {
+
+std::optional<double> parse_number(const std::string& text) {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  if (text.empty() || *end != '\0' || !std::isfinite(value)) return {};
+  return value;
+}
+
+/// Names the first word that no command or option took, and what it may have been meant for.
+void refuse_leftovers(const CLI::App& app) {
+  const std::vector<const CLI::App*> commands = app.get_subcommands({});
+  const CLI::App* used = &app;
+  for (const CLI::App* command : commands) {
+    if (command->parsed()) used = command;
+  }
+  const std::vector<std::string> left = app.remaining(true);
+  if (left.empty()) return;
+  const std::string word = left.front().substr(0, left.front().find('='));
+  std::vector<std::string> known;
+  if (used == &app && !word.starts_with('-')) {
+    for (const CLI::App* command : commands) known.push_back(command->get_name());
+    throw InputError(fmt::format("unknown command '{}'; did you mean {}? The commands are {}", word,
+                                 nearest(word, known), fmt::join(known, ", ")));
+  }
+  if (!word.starts_with('-')) {
+    throw InputError(fmt::format("unexpected argument '{}'; see `windward {} --help`", left.front(),
+                                 used->get_name()));
+  }
+  if (used == &app || !app.remaining().empty()) {
+    throw InputError(fmt::format("{} must follow a command; see `windward --help`", word));
+  }
+  for (const CLI::Option* option : used->get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  throw InputError(fmt::format("`windward {}` has no option {}; did you mean {}?", used->get_name(),
+                               word, nearest(word, known)));
+}
+
+}  // namespace
+
+void Arguments::required(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->required()->type_name("");
+}
+
+void Arguments::flag(const std::string& names, bool& value, const std::string& help) {
+  app_.add_flag_callback(
+      names, [&value] { value = true; }, help);
+}
+
+void Arguments::option(const std::string& names, const std::string& form, const std::string& help,
+                       const Parse& parse) {
+  const auto named_parse = [names, parse](const std::string& text) {
+    try {
+      parse(text);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{} {}: {}", names.substr(names.rfind(',') + 1), text, error.what()));
+    }
+  };
+  app_.add_option_function<std::string>(names, named_parse, help)->type_name(form)->take_last();
+}
+
+void Arguments::repeated(const std::string& names, const std::string& form,
+                         std::vector<std::string>& values, const std::string& help) {
+  const auto keep = [&values](const CLI::results_t& given) {
+    values = given;
+    return true;
+  };
+  app_.add_option(names, keep, help)->type_name(form)->take_all();
+}
+
+void Arguments::whole(const std::string& names, std::optional<Index>& value, Index least,
+                      Index most, const std::string& help) {
+  option(names, "N", help,
+         [&value, least, most](const std::string& text) { value = parse_whole(text, least, most); });
+}
+
+Index Arguments::parse_whole(const std::string& text, Index least, Index most) {
+  const auto value = parse_number(text);
+  if (!value || *value != std::floor(*value) || *value < static_cast<double>(least) ||
+      *value > static_cast<double>(most)) {
+    throw InputError(
+        fmt::format("must be a whole number from {} to {}", count_text(least), count_text(most)));
+  }
+  return static_cast<Index>(*value);
+}
+
+double Arguments::parse_positive(const std::string& text) {
+  const auto value = parse_number(text);
+  if (!value || *value <= 0) throw InputError("must be a number above 0");
+  return *value;
+}
+
+int Arguments::parse_choice(const std::string& text, std::span<const char* const> choices) {
+  const auto found = std::ranges::find(choices, lower_case(text));
+  if (found == choices.end()) {
+    throw InputError(fmt::format("must be one of {}", fmt::join(choices, ", ")));
+  }
+  return static_cast<int>(found - choices.begin());
+}
+
+std::vector<std::string> Arguments::parse_list(const std::string& text) {
+  std::vector<std::string> parts(1);
+  for (const char c : text) {
+    if (c == ',') {
+      parts.emplace_back();
+    } else if (c != ' ') {
+      parts.back() += c;
+    }
+  }
+  return parts;
+}
+
+std::string Arguments::form_of(std::span<const char* const> choices) {
+  return fmt::format("{}", fmt::join(choices, "|"));
+}
+
+Request parse_command_line(int argc, const char* const* argv,
+                           const std::vector<std::unique_ptr<Command>>& commands) {
+  CLI::App app("Advection and exact reductions on GPU clusters, with the serial answer's bits.",
+               "windward");
+  app.set_version_flag("--version", fmt::format("windward {}", version));
+  app.allow_extras()->require_subcommand(0, 1);
+  bool json = false;  // run_program looks for it itself
+  for (const auto& command : commands) {
+    Arguments arguments(*app.add_subcommand(command->name(), command->summary()));
+    command->declare(arguments);
+    arguments.flag("--json", json, "Print one JSON object instead of the summary");
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return {nullptr, app.help()};
+  } catch (const CLI::CallForVersion& call) {
+    return {nullptr, fmt::format("{}\n", call.what())};
+  } catch (const CLI::ParseError& error) {
+    refuse_leftovers(app);
+    throw InputError(fmt::format("{}; see --help", error.what()));
+  }
+  refuse_leftovers(app);
+  for (const auto& command : commands) {
+    if (app.got_subcommand(command->name())) return {command.get(), ""};
+  }
+  throw InputError("give a command, such as `windward run inputs/gaussian.toml`; see --help");
+}
+
+}  // namespace windward

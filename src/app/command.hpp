@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "app/arguments.hpp"
+#include "app/json.hpp"
+#include "backend/factory.hpp"
+#include "comm/communicator.hpp"
+#include "core/stopwatch.hpp"
+
+namespace windward {
+
+/// What a command has to say when it ends. Rank 0's is printed.
+struct Outcome {
+  ExitCode code = ExitCode::ok;
+  std::string summary;
+  /// Without `status`, `message` and `version`, which every command's object gets.
+  Json json = Json::object();
+  /// Why the code is `failed`.
+  std::vector<std::string> failures;
+};
+
+struct Context {
+  const Communicator& ranks;
+  const DeviceFactory& factory;
+  /// Since the program started.
+  const Stopwatch& clock;
+};
+
+/// One of `windward`'s commands. It throws an Error for whatever keeps it from its job.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  [[nodiscard]] virtual const char* name() const = 0;
+  [[nodiscard]] virtual const char* summary() const = 0;
+  virtual void declare(Arguments& arguments) = 0;
+  /// Called on every rank.
+  virtual Outcome execute(const Context& context) = 0;
+};
+
+std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_verify_command();
+std::unique_ptr<Command> make_bench_command();
+
+/// The whole program, but for how workers claim their devices. Returns the exit code.
+int run_program(int argc, const char* const* argv, const DeviceFactory& factory);
+
+}  // namespace windward

@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "app/command.hpp"
+#include "comm/job.hpp"
+#include "windward/version.hpp"
+
+namespace windward {
+namespace {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_run_command());
+  commands.push_back(make_verify_command());
+  commands.push_back(make_bench_command());
+  return commands;
+}
+
+const char* status_of(ExitCode code) {
+  switch (code) {
+    case ExitCode::ok:
+      return "ok";
+    case ExitCode::failed:
+      return "failed";
+    case ExitCode::stopped:
+      return "stopped";
+    default:
+      return "error";
+  }
+}
+
+void print(const Outcome& outcome, bool as_json) {
+  Json json = Json::object({{"status", status_of(outcome.code)}});
+  if (!outcome.failures.empty()) json.set("message", fmt::format("{}", fmt::join(outcome.failures, "; ")));
+  json.set_all(outcome.json).set("version", version);
+  std::fputs((as_json ? json.text() : outcome.summary).c_str(), stdout);
+  std::fflush(stdout);
+  for (const std::string& failure : outcome.failures) {
+    std::fprintf(stderr, "%s: %s\n", status_of(outcome.code), failure.c_str());
+  }
+}
+
+}  // namespace
+
+int run_program(int argc, const char* const* argv, const DeviceFactory& factory) {
+  // Going over a file-size limit then fails the write, as a full disk does, instead of killing us.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const Stopwatch clock;
+  const Job job;
+  const bool speaks = job.world().rank() == 0;
+  // Known before the parse, so that a bad command line is reported in JSON too.
+  const bool as_json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
+  try {
+    const auto commands = all_commands();
+    const Request request = parse_command_line(argc, argv, commands);
+    if (request.command == nullptr) {
+      if (speaks) std::fputs(request.text.c_str(), stdout);
+      return 0;
+    }
+    const Outcome outcome = request.command->execute({job.world(), factory, clock});
+    if (speaks) print(outcome, as_json);
+    return static_cast<int>(outcome.code);
+  } catch (const std::exception&) {
+    const Error error = current_error();
+    job.fail(error, [&] { print({error.code(), "", Json::object(), {error.what()}}, as_json); });
+    return static_cast<int>(error.code());
+  }
+}
+
+}  // namespace windward

@@ -1,0 +1,137 @@
+#include "app/run_report.hpp"
+
+#include <fmt/format.h>
+
+#include "app/shared_reports.hpp"
+#include "app/table.hpp"
+#include "core/text.hpp"
+
+namespace windward {
+namespace {
+
+Json vector_json(const Index3& values, int dimensions) {
+  return Json::list(std::span(values).first(dimensions));
+}
+
+std::string digest_text(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
+
+const char* scheme_of(const RunReport& report) {
+  return scheme_names[static_cast<int>(report.numerics.scheme)];
+}
+
+/// A long list is cut down to the slowest tiles, which are the ones that hold a run back.
+std::string tiles_text(const RunReport& report, bool dry_run) {
+  constexpr std::size_t most_rows = 32;
+  std::vector<TileReport> tiles = report.tiles;
+  std::string footnote;
+  if (tiles.size() > most_rows) {
+    std::ranges::stable_sort(tiles, std::greater(), &TileReport::seconds);
+    footnote = fmt::format("  and {} {}, listed by --json\n", tiles.size() - most_rows,
+                           dry_run ? "more" : "faster ones");
+    tiles.resize(most_rows);
+  }
+  Table table("rrlllrr");
+  table.add({"rank", "thread", "host", "device", "model", "cells", dry_run ? "memory" : "time"});
+  for (const auto& [worker, cells, bytes, seconds] : tiles) {
+    table.add({std::to_string(worker.rank), std::to_string(worker.thread), worker.host,
+               worker.device, worker.model,
+               cells.empty() ? "idle" : shape_text(cells.extents(), report.grid.dimensions),
+               dry_run ? bytes_text(bytes) : seconds_text(seconds)});
+  }
+  return table.text("  ") + footnote;
+}
+
+void add_results(Table& lines, const RunReport& report) {
+  const Seconds& seconds = report.seconds;
+  lines.add({"Speed", fmt::format("{} G updates/s, {} stepping", giga_text(report.updates_per_second()),
+                                  seconds_text(seconds.stepping))});
+  lines.add({"Time", fmt::format("{} in all; set-up {}, verifying {}, snapshots {}",
+                                 seconds_text(seconds.total), seconds_text(seconds.setup),
+                                 seconds_text(seconds.verify), seconds_text(seconds.output))});
+  if (report.halo_bytes > 0) {
+    lines.add({"Halos", fmt::format("{} by {} transport, {} waiting for other ranks",
+                                    bytes_text(static_cast<double>(report.halo_bytes)),
+                                    report.halo_transport, seconds_text(report.halo_wait_seconds))});
+  }
+  lines.add({"Mass", fmt::format("{:.15g} at first, {:.15g} at last", report.initial_mass,
+                                 report.final_mass)});
+  if (report.error) {
+    lines.add({"Error", fmt::format("largest {:.6g}, mean {:.6g}, rms {:.6g}", report.error->max,
+                                    report.error->l1, report.error->l2)});
+  }
+  lines.add({"Digest", digest_text(report.digest)});
+  lines.add({"Verify", verify_text(report.verify, "updates")});
+}
+
+}  // namespace
+
+std::string run_summary(const RunReport& report, const RunOptions& options, const Team& team) {
+  const int dimensions = report.grid.dimensions;
+  Table lines("ll");
+  lines.add({"Problem", fmt::format("{} cells, {}, {} of dt = {} to t = {:g}",
+                                    shape_text(report.grid.cells, dimensions), scheme_of(report),
+                                    count_text(report.steps, "step"), report.dt, report.time)});
+  lines.add({"Backend", team_text(team)});
+  lines.add({"Tiles", fmt::format("{}, halos exchanged every {}", shape_text(report.split, dimensions),
+                                  count_text(report.halo_depth, "step"))});
+  lines.add({"Kernel", fmt::format("{}; {}; {} a pass", report.kernel.name, report.kernel.shape,
+                                   count_text(report.kernel.depth, "step"))});
+  if (options.dry_run) {
+    lines.add({"Verify", verify_names[static_cast<int>(report.verify.mode)]});
+  } else {
+    add_results(lines, report);
+  }
+  lines.add({"Output", options.output ? fmt::format("{}, {}, {}", options.output->string(),
+                                                    count_text(report.snapshots, "snapshot"),
+                                                    bytes_text(report.output_bytes))
+                                      : "none"});
+  lines.add({"Status", options.dry_run ? "ok; a dry run, so nothing was run or written"
+                                       : name_of(report.status)});
+  return lines.text() + "\n" + tiles_text(report, options.dry_run);
+}
+
+Json run_json(const RunReport& report, const RunOptions& options, const Team& team) {
+  const int dimensions = report.grid.dimensions;
+  Json json = team_json(team);
+  json.set_all(Json::object({
+      {"dry_run", options.dry_run},
+      {"split", vector_json(report.split, dimensions)},
+      {"cells", vector_json(report.grid.cells, dimensions)},
+      {"scheme", scheme_of(report)},
+      {"steps", report.steps},
+      {"dt", report.dt},
+      {"time", report.time},
+      {"kernel", Json::object({{"name", report.kernel.name},
+                               {"shape", report.kernel.shape},
+                               {"steps_per_pass", report.kernel.depth}})},
+      {"output", options.output ? Json::object({{"file", options.output->string()},
+                                                {"snapshots", report.snapshots},
+                                                {"bytes", report.output_bytes}})
+                                : Json()},
+      {"verify", verify_json(report.verify)},
+      {"seconds", seconds_json(report.seconds)},
+  }));
+  Json halo = Json::object({{"depth", report.halo_depth}});
+  if (!options.dry_run) {
+    json.set("digest", digest_text(report.digest));
+    json.set("mass", Json::object({{"initial", report.initial_mass}, {"final", report.final_mass}}));
+    json.set("updates_per_second", report.updates_per_second());
+    halo.set("bytes", report.halo_bytes);
+    halo.set("wait_seconds", report.halo_wait_seconds);
+    halo.set("transport", report.halo_transport);
+  }
+  if (const auto& error = report.error) {
+    json.set("error", Json::object({{"max", error->max}, {"l1", error->l1}, {"l2", error->l2}}));
+  }
+  Json tiles = Json::list();
+  for (const TileReport& tile : report.tiles) {
+    tiles.append(worker_json(tile.worker)
+                     .set("first_cell", vector_json(tile.cells.lo, dimensions))
+                     .set("cells", vector_json(tile.cells.extents(), dimensions))
+                     .set("bytes", tile.bytes)
+                     .set("seconds", tile.seconds));
+  }
+  return json.set("halo", halo).set("tiles", tiles);
+}
+
+}  // namespace windward

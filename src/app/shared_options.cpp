@@ -1,0 +1,62 @@
+#include "app/shared_options.hpp"
+
+namespace windward {
+
+void TeamArguments::declare(Arguments& arguments) {
+  arguments.choice("--backend", options_.backend, backend_names,
+                   "auto takes GPUs if every rank has one, and otherwise CPUs");
+  arguments.whole("--workers", options_.workers, 1, most_workers,
+                  "Threads on each rank, each with a device (default: one per GPU or core)");
+}
+
+Team TeamArguments::assemble(const Context& context) const {
+  TeamOptions options = options_;
+  options.factory = context.factory;
+  return {context.ranks, options};
+}
+
+void DeckArguments::declare(Arguments& arguments) {
+  arguments.required("DECK", path, "The problem, in TOML");
+  arguments.option("-o,--output", "FILE", "The result (default: the deck's name with .h5, here)",
+                   [this](const std::string& text) {
+                     if (text.empty()) throw InputError("needs a file name");
+                     given_output = text;
+                   });
+  arguments.flag("--no-output", no_output, "Write nothing");
+  arguments.flag("--overwrite", overwrite, "Replace an existing output");
+  arguments.repeated("--set", "KEY=VALUE", overrides,
+                     "Override a deck key, or remove it with an empty VALUE; repeatable");
+  arguments.choice("--verify", verify, verify_names,
+                   "How much to compare with the serial reference (auto: all of a small job)");
+  arguments.flag("--dry-run", dry_run, "Check everything and print the plan, but write nothing");
+}
+
+Deck DeckArguments::read(const Communicator& ranks) const {
+  std::string text;
+  ranks.together([&] {
+    if (ranks.rank() == 0) text = Deck::read(path);
+  });
+  return {ranks.broadcast(text), path, std::filesystem::path(path).parent_path()};
+}
+
+std::optional<std::filesystem::path> DeckArguments::output() const {
+  if (no_output && given_output) throw InputError("give --output or --no-output, not both");
+  if (no_output) return {};
+  return given_output.value_or(std::filesystem::path(path).filename().replace_extension(".h5"));
+}
+
+void declare_plan_options(Arguments& arguments, PlanOptions& plan) {
+  constexpr Index most = (Index{1} << 31) - 1;
+  arguments.option("--split", "PX,PY[,PZ]", "Tiles along each axis (default: least halo traffic)",
+                   [&plan](const std::string& text) {
+                     for (const std::string& count : Arguments::parse_list(text)) {
+                       plan.split.push_back(Arguments::parse_whole(count, 1, most));
+                     }
+                   });
+  arguments.whole("--steps-per-pass", plan.steps_per_pass, 1, most,
+                  "At most this many steps in one pass over memory");
+  arguments.whole("--halo-depth", plan.halo_depth, 1, most,
+                  "At most this many steps between halo exchanges");
+}
+
+}  // namespace windward

@@ -1,0 +1,46 @@
+#pragma once
+
+// Options that several commands take.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "app/command.hpp"
+#include "io/deck.hpp"
+#include "solver/comparison.hpp"
+#include "solver/plan.hpp"
+
+namespace windward {
+
+/// Which devices work, and how many workers claim them.
+class TeamArguments {
+ public:
+  void declare(Arguments& arguments);
+  /// Collective.
+  [[nodiscard]] Team assemble(const Context& context) const;
+
+ private:
+  TeamOptions options_;
+};
+
+/// A deck, and what becomes of its result.
+struct DeckArguments {
+  std::string path;
+  std::vector<std::string> overrides;
+  std::optional<std::filesystem::path> given_output;
+  bool no_output = false;
+  bool overwrite = false;
+  bool dry_run = false;
+  VerifyMode verify = VerifyMode::automatic;
+
+  void declare(Arguments& arguments);
+  /// Collective. Rank 0 reads the file, so that every rank has the same text.
+  [[nodiscard]] Deck read(const Communicator& ranks) const;
+  [[nodiscard]] std::optional<std::filesystem::path> output() const;
+};
+
+void declare_plan_options(Arguments& arguments, PlanOptions& plan);
+
+}  // namespace windward

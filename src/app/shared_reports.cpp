@@ -1,0 +1,76 @@
+#include "app/shared_reports.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace windward {
+
+std::string team_text(const Team& team) {
+  return fmt::format("{}, {} on {}{}", team.backend(), count_text(team.owners().tiles(), "worker"),
+                     count_text(team.ranks().size(), "rank"),
+                     team.reason().empty() ? "" : " (" + team.reason() + ")");
+}
+
+Json team_json(const Team& team) {
+  Json json = Json::object({{"backend", team.backend()},
+                            {"ranks", team.ranks().size()},
+                            {"workers", team.owners().tiles()}});
+  if (!team.reason().empty()) json.set("backend_reason", team.reason());
+  return json;
+}
+
+Json worker_json(const WorkerInfo& worker) {
+  return Json::object({{"rank", worker.rank},
+                       {"thread", worker.thread},
+                       {"host", worker.host},
+                       {"device", worker.device},
+                       {"model", worker.model}});
+}
+
+std::string verify_text(const VerifyReport& verify, const std::string& work) {
+  const char* mode = verify_names[static_cast<int>(verify.mode)];
+  if (verify.mode == VerifyMode::off) return "off: nothing was compared";
+  if (verify.compared == 0) return fmt::format("{}: there was nothing to compare", mode);
+  if (verify.unequal > 0) {
+    return fmt::format("{}: {} of {} DIFFER from the serial reference", mode,
+                       count_text(verify.unequal), count_text(verify.compared, "value"));
+  }
+  std::string text =
+      fmt::format("{}: {} equal to the serial reference", mode, count_text(verify.compared, "value"));
+  if (verify.coverage >= 1) return text;
+  // Rounded down, so as never to claim more.
+  const double percent = 100 * verify.coverage;
+  const double unit = percent > 0 ? std::pow(10, std::floor(std::log10(percent)) - 1) : 1;
+  return fmt::format("{}, covering {:.2g}% of the {}", text, std::floor(percent / unit) * unit, work);
+}
+
+Json verify_json(const VerifyReport& verify) {
+  return Json::object({{"mode", verify_names[static_cast<int>(verify.mode)]},
+                       {"compared", verify.compared},
+                       {"unequal", verify.unequal},
+                       {"coverage", verify.coverage}});
+}
+
+void count_from_start(Seconds& seconds, const Context& context) {
+  const double total = context.ranks.max(context.clock.seconds());
+  seconds.setup = total - seconds.stepping - seconds.verify - seconds.output;
+  seconds.total = total;
+}
+
+Json seconds_json(const Seconds& seconds) {
+  return Json::object({{"setup", seconds.setup},
+                       {"stepping", seconds.stepping},
+                       {"verify", seconds.verify},
+                       {"output", seconds.output},
+                       {"total", seconds.total}});
+}
+
+std::string giga_text(double rate) {
+  const double giga = rate / 1e9;
+  return giga >= 99.95 ? count_text(std::llround(giga)) : fmt::format("{:#.3g}", giga);
+}
+
+}  // namespace windward

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/pass.hpp"
+
+namespace windward::cpu {
+
+/// The CPU kernels, as compiled for one vector instruction set.
+struct Kernels {
+  const char* instruction_set;
+  /// Uniform upwind, streaming down strips.
+  void (*advance_strips)(const Pass& pass, double* workspace);
+  /// Any case, box by box in cache.
+  void (*advance_boxes)(const Pass& pass, double* workspace);
+  /// The benchmark's baseline: one step as a plain vectorised loop, shared by an OpenMP team.
+  void (*plain_step)(const Pass& pass);
+  double (*spin)(double count);
+};
+
+/// The doubles in a kernel's workspace, which is aligned to a cache line. Kernels use about one
+/// core's second-level cache of it.
+inline constexpr Index workspace_size = Index{1} << 19;
+
+/// What a kernel works on at a time, without the halo, and the most steps it takes there.
+struct Blocking {
+  Index3 shape;
+  int depth;
+};
+
+inline constexpr Index unbounded = Index{1} << 40;
+
+constexpr Blocking strip_blocking(int axes) {
+  if (axes == 1) return {{1024, 1, 1}, 96};
+  if (axes == 2) return {{512, unbounded, 1}, 48};
+  return {{256, 40, unbounded}, 8};
+}
+
+constexpr Blocking box_blocking(const Stencil& stencil) {
+  const bool limited = stencil.scheme != Scheme::upwind;
+  if (stencil.axes == 1) return {{1024, 1, 1}, most_factors};
+  if (stencil.axes == 2) return limited ? Blocking{{232, 72, 1}, 4} : Blocking{{232, 64, 1}, 12};
+  return limited ? Blocking{{124, 16, 16}, 1} : Blocking{{120, 16, 16}, 1};
+}
+
+/// Those that this processor can run, widest first.
+std::vector<const Kernels*> usable_kernels();
+
+// Each is defined by one compilation of kernels.cpp.
+namespace baseline {
+extern const Kernels kernels;
+}
+namespace avx2 {
+extern const Kernels kernels;
+}
+namespace avx512 {
+extern const Kernels kernels;
+}
+
+}  // namespace windward::cpu

@@ -1,0 +1,177 @@
+#include "backend/cuda/cuda_device.hpp"
+
+#include <deque>
+
+#include "backend/cuda/handles.hpp"
+#include "backend/cuda/kernels.hpp"
+
+namespace windward::cuda {
+namespace {
+
+const FusedKernel* fused_kernel(const Stencil& stencil) {
+  if (stencil.uniform && !stencil.limited()) {
+    return std::array{&line_kernel, &strip_kernel, &plane_kernel}[stencil.axes - 1];
+  }
+  if (stencil.axes != 2) return nullptr;
+  if (stencil.uniform) return &limited_kernel;
+  return stencil.limited() ? nullptr : &varying_kernel;
+}
+
+class Queues {
+ public:
+  explicit Queues(int ordinal) : compute_(ordinal), transfer_(ordinal) {}
+  const Stream& operator[](Queue queue) const {
+    return queue == Queue::compute ? compute_ : transfer_;
+  }
+
+ private:
+  Stream compute_;
+  Stream transfer_;
+};
+
+class CudaEvent final : public Event {
+ public:
+  CudaEvent(int ordinal, const Queues& queues) : marker_(ordinal, false), queues_(queues) {}
+  void record(Queue queue) override { marker_.record(queues_[queue]); }
+  void synchronize() const override { marker_.synchronize(); }
+  [[nodiscard]] const Marker& marker() const { return marker_; }
+
+ private:
+  Marker marker_;
+  const Queues& queues_;
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int ordinal) : ordinal_(ordinal), queues_(ordinal) {
+    WINDWARD_CUDA(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal));
+  }
+
+  [[nodiscard]] bool asynchronous() const override { return true; }
+
+  void befriend(int peer) override {
+    int possible = 0;
+    if (peer != ordinal_) WINDWARD_CUDA(cudaDeviceCanAccessPeer(&possible, ordinal_, peer));
+    if (possible == 0) return;
+    make_current(ordinal_);
+    // If this fails, or another worker did it first, copies still work.
+    if (cudaDeviceEnablePeerAccess(peer, 0) != cudaSuccess) cudaGetLastError();
+  }
+
+  Buffer allocate(Index count, Memory memory) override {
+    Buffer buffer = cuda::allocate(ordinal_, count, memory);
+    if (memory == Memory::pinned) {
+      std::fill_n(buffer.get(), count, 0.0);
+    } else {
+      WINDWARD_CUDA(cudaMemsetAsync(buffer.get(), 0, count * sizeof(double), compute().use()));
+      compute().synchronize();
+    }
+    return buffer;
+  }
+
+  void copy(double* to, const double* from, Index count, Queue queue) override {
+    WINDWARD_CUDA(
+        cudaMemcpyAsync(to, from, count * sizeof(double), cudaMemcpyDefault, queues_[queue].use()));
+  }
+
+  void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
+    launch_copy_blocks(to, from, blocks, launch());
+    check(cudaGetLastError(), "launching a copy kernel");
+  }
+
+  void upload(double* to, std::span<const double> from, const BlockCopy& block) override {
+    double* const staged = staging(std::ssize(from));
+    copy(staged, from.data(), std::ssize(from), Queue::compute);
+    copy_blocks(to, staged, {&block, 1});
+    compute().synchronize();
+  }
+
+  void download(std::span<double> to, const double* from, const BlockCopy& block) override {
+    double* const staged = staging(std::ssize(to));
+    copy_blocks(staged, from, {&block, 1});
+    copy(to.data(), staged, std::ssize(to), Queue::compute);
+    compute().synchronize();
+  }
+
+  [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
+                              Index most_steps) const override {
+    const FusedKernel* fused = fused_kernel(stencil);
+    const int depth = fused == nullptr ? 0 : fused->depth(most_steps);
+    if (depth >= fewest_steps(stencil)) return {fused->name, fused->shape, depth};
+    return {"one step", "256 threads a block", 1, stencil.sweep_arrays()};
+  }
+
+  void advance(const Pass& pass) override {
+    const FusedKernel* fused = fused_kernel(pass.stencil);
+    if (fused != nullptr && pass.steps >= fewest_steps(pass.stencil)) {
+      fused->launch(pass, launch());
+    } else {
+      launch_one_step(pass, launch());
+    }
+    check(cudaGetLastError(), "launching an advection kernel");
+  }
+
+  std::unique_ptr<Event> make_event() override {
+    return std::make_unique<CudaEvent>(ordinal_, queues_);
+  }
+  void wait(Queue queue, const Event& event) override {
+    dynamic_cast<const CudaEvent&>(event).marker().hold_back(queues_[queue]);
+  }
+
+  void finish() override {
+    stop_clock();
+    queues_[Queue::transfer].synchronize();
+    compute().synchronize();
+    for (std::size_t i = 0; i < ticks_used_; i += 2) {
+      busy_seconds_ += ticks_[i + 1].seconds_since(ticks_[i]);
+    }
+    ticks_used_ = 0;
+  }
+
+  void start_clock() override {
+    if (ticks_used_ % 2 == 0) tick();
+  }
+  void stop_clock() override {
+    if (ticks_used_ % 2 == 1) tick();
+  }
+  [[nodiscard]] double busy_seconds() const override { return busy_seconds_; }
+
+  double spin(double count) override { return launch_spin(count, launch()); }
+
+ private:
+  /// Sweeps through memory would need scratch arrays, so even one step is better fused.
+  static int fewest_steps(const Stencil& stencil) { return stencil.sweep_arrays() > 0 ? 1 : 2; }
+
+  [[nodiscard]] const Stream& compute() const { return queues_[Queue::compute]; }
+  [[nodiscard]] Launch launch() const { return {compute().use(), multiprocessors_}; }
+
+  double* staging(Index count) {
+    if (count > staging_count_) {
+      staging_.reset();
+      staging_ = cuda::allocate(ordinal_, count, Memory::device);
+      staging_count_ = count;
+    }
+    return staging_.get();
+  }
+
+  void tick() {
+    if (ticks_used_ == ticks_.size()) ticks_.emplace_back(ordinal_, true);
+    ticks_[ticks_used_++].record(compute());
+  }
+
+  int ordinal_;
+  int multiprocessors_ = 0;
+  Queues queues_;
+  Buffer staging_;
+  Index staging_count_ = 0;
+  /// The busy clock's starts and stops, in turn, since the last finish.
+  std::deque<Marker> ticks_;
+  std::size_t ticks_used_ = 0;
+  double busy_seconds_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_device(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
+
+}  // namespace windward::cuda

@@ -1,0 +1,78 @@
+// Uniform upwind with two moving axes.
+//
+// A warp streams down a strip. Each row that it loads passes through all the steps of the pass, in
+// registers, before it is stored:
+//
+//   row y  ->  step 1  ->  step 2  -> ... ->  step Depth  ->  row y, Depth steps later
+//               ^  |        ^  |               ^  |
+//             handed[0]   handed[1]       handed[Depth - 1]      from row y - 1, to row y + 1
+//
+// Along the row, a lane gets its left neighbour by a shuffle. A strip starts Depth cells upwind of
+// those it stores, on both axes.
+
+#include "backend/cuda/warp.cuh"
+
+namespace windward::cuda {
+namespace {
+
+/// Rows go through together, so that one's arithmetic hides the other's shuffles.
+template <int Width, int Depth, int Rows>
+__global__ void __launch_bounds__(warp_size)
+    advance_strips(Strips strips, Index3 stride, Weights<double> w, const double* __restrict__ in,
+                   double* __restrict__ out) {
+  const Strips::Task task = strips.task<Width>();
+  const Index start = task.x + task.y * stride[1] + task.z * stride[2];
+  const auto load = [&](int y) { return load_run<Width>(in + start + min(y, task.rows - 1) * stride[1]); };
+
+  std::array<Run<Width>, Depth> handed{};
+  std::array<Run<Width>, Rows> next;
+#pragma unroll
+  for (int r = 0; r < Rows; ++r) next[r] = load(r - Depth);
+
+  for (int y = -Depth; y < task.rows; y += Rows) {
+    std::array<Run<Width>, Rows> u = next;
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) next[r] = load(y + Rows + r);
+#pragma unroll
+    for (int step = 0; step < Depth; ++step) {
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) {
+        const double left = from_left_lane(u[r][Width - 1]);
+#pragma unroll
+        for (int j = Width - 1; j >= 0; --j) {
+          const double q = u[r][j];
+          u[r][j] = upwind_cell<2>(w, q, {j > 0 ? u[r][j - 1] : left}, handed[step][j]);
+          handed[step][j] = handed_on<2>(w, q);
+        }
+      }
+    }
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+      if (y + r >= 0 && y + r < task.rows) {
+        store_run(out + start + (y + r) * stride[1], u[r], task.stored);
+      }
+    }
+  }
+}
+
+template <int Width, int Depth, int Rows>
+void launch_strips(const Pass& pass, const Launch& launch) {
+  const auto kernel = advance_strips<Width, Depth, Rows>;
+  const Strips strips = Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
+                                      resident_blocks(kernel, warp_size, 0, launch));
+  kernel<<<strips.count(pass.target), warp_size, 0, launch.stream>>>(
+      strips, pass.stride, pass.stencil.weights, pass.in, pass.out);
+}
+
+using StripDepths = Depths<24, 16, 8, 4, 2>;
+
+}  // namespace
+
+const FusedKernel strip_kernel{"strip", "a warp streams down a strip 128 cells wide",
+                               StripDepths::at_most, [](const Pass& pass, const Launch& launch) {
+                                 StripDepths::with(pass.steps, [&](auto depth) {
+                                   launch_strips<4, depth(), 2>(pass, launch);
+                                 });
+                               }};
+
+}  // namespace windward::cuda

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <type_traits>
+
+#include "backend/cell.hpp"
+#include "core/layout.hpp"
+#include "core/numerics.hpp"
+
+namespace windward {
+
+/// The numerics as kernels see them: by storage axis, so that the first `axes` axes move and
+/// uniform flow is positive.
+struct Stencil {
+  Scheme scheme = Scheme::upwind;
+  bool uniform = true;
+  int axes = 1;
+  /// In uniform flow, `weights.moves` are the Courant numbers.
+  Weights<double> weights{};
+  double inflow = 0;
+  Reach reach;
+
+  static Stencil of(const Numerics& numerics);
+  [[nodiscard]] bool limited() const { return scheme != Scheme::upwind; }
+  /// How many arrays the sweeps of one step need for what they pass to each other.
+  [[nodiscard]] int sweep_arrays() const;
+};
+
+/// A kernel for varying flow fuses at most this many steps.
+inline constexpr int most_factors = 16;
+
+/// One pass over memory: advance the cells of `target` by `steps` steps, from `in` to `out`.
+///
+/// Everything is in storage coordinates. `in` is valid as far around `target` as those steps reach
+/// within `bounds`. A kernel may read further, inside the arrays and their margins, but it writes
+/// no cell of `out` outside `target`.
+struct Pass {
+  Stencil stencil;
+  Index3 extent{};
+  Index3 stride{};
+  /// The domain; see Numerics::bounds. The arrays go at least two cells past its edges.
+  Box bounds;
+  Box target;
+  int steps = 1;
+  const double* in = nullptr;
+  double* out = nullptr;
+  /// Varying flow: the Courant number of the face below each cell, and each step's factor.
+  std::array<const double*, 3> courant{};
+  std::array<double, most_factors> factor{};
+  /// As many as the kernel asked for.
+  std::array<double*, 3> scratch{};
+
+  [[nodiscard]] constexpr Index offset(const Index3& cell) const {
+    return cell[0] + cell[1] * stride[1] + cell[2] * stride[2];
+  }
+};
+
+/// Calls `work` with a run-time value as a compile-time one, if it is among `Values`.
+template <auto... Values, class Value, class Work>
+void with_constant(Value value, Work work) {
+  ((value == Values ? work(std::integral_constant<Value, Values>{}) : void()), ...);
+}
+
+template <class Work>
+void with_axes(const Stencil& stencil, Work work) {
+  with_constant<1, 2, 3>(stencil.axes, work);
+}
+
+template <class Work>
+void with_limiter(const Stencil& stencil, Work work) {
+  with_constant<Scheme::minmod, Scheme::mc, Scheme::vanleer, Scheme::superbee>(stencil.scheme,
+                                                                               work);
+}
+
+}  // namespace windward

@@ -1,0 +1,6 @@
+windward_library(
+  bench
+  advection.cpp
+  ceilings.cpp
+  plain_loop.cpp
+  PUBLIC windward_solver)

@@ -1,0 +1,118 @@
+#include "bench/advection.hpp"
+
+#include <fmt/format.h>
+
+#include "bench/plain_loop.hpp"
+
+namespace windward {
+namespace {
+
+/// The field is random: zeros and smooth fields can run faster than real data does.
+AdvectionDeck deck_of(const BenchCase& which, Index side) {
+  std::vector<std::string> settings = which.settings;
+  settings.push_back(
+      fmt::format("grid.cells=[{}]", fmt::join(std::vector(which.dimensions, side), ",")));
+  AdvectionDeck deck =
+      parse_advection(Deck("initial.q = 0\ntime = {cfl = 0.83, steps = 1}", which.name, ""), settings);
+  deck.initial.source = Noise{1, 1, 2};
+  return deck;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// Every array that a step reads or writes, once for each sweep that does.
+double bytes_per_update(const Stencil& stencil, bool sweeps_through_memory) {
+  if (!sweeps_through_memory) return 8.0 * (2 + (stencil.uniform ? 0 : stencil.axes));
+  if (stencil.uniform) return 16.0 * stencil.axes;
+  return stencil.axes == 2 ? 8.0 * (4 + 4) : 8.0 * (4 + 7 + 4);
+}
+
+}  // namespace
+
+const std::vector<BenchCase>& advection_cases() {
+  const std::string u = "velocity.x=1";
+  const std::string v = "velocity.y=0.7";
+  const std::string w = "velocity.z=0.4";
+  const std::string swirl = "velocity.streamfunction=(x*(1-x)*y*(1-y))^2";
+  const std::string shear = "velocity.x=y-0.5";
+  const std::string mc = "scheme.name=mc";
+  static const std::vector<BenchCase> cases{
+      {"x", "flow along x", 2, {u}},
+      {"y", "flow along y", 2, {v}},
+      {"oblique", "oblique flow", 2, {u, v}},
+      {"varying", "varying flow", 2, {swirl}},
+      {"walls", "varying flow, walls", 2, {swirl, "boundary={x='wall',y='wall'}"}},
+      {"oblique-3d", "oblique flow, 3D", 3, {u, v, w}},
+      {"mc", "mc, oblique flow", 2, {u, v, mc}},
+      {"reversed", "oblique flow, reversed", 2, {"velocity={x=-1,y=-0.7}"}, false},
+      {"open", "varying flow, open", 2, {swirl, "boundary={x='open',y='open'}"}, false},
+      {"varying-x", "varying flow along x", 2, {shear}, false},
+      {"varying-3d", "varying flow, 3D", 3, {shear, v, w}, false},
+      {"minmod", "minmod, oblique flow", 2, {u, v, "scheme.name=minmod"}, false},
+      {"vanleer", "vanleer, oblique flow", 2, {u, v, "scheme.name=vanleer"}, false},
+      {"superbee", "superbee, oblique flow", 2, {u, v, "scheme.name=superbee"}, false},
+      {"mc-x", "mc, flow along x", 2, {u, mc}, false},
+      {"mc-3d", "mc, oblique flow, 3D", 3, {u, v, w, mc}, false},
+      {"mc-varying", "mc, varying flow", 2, {swirl, mc}, false},
+      {"mc-varying-3d", "mc, varying flow, 3D", 3, {shear, v, w, mc}, false},
+      {"vanleer-varying", "vanleer, varying flow", 2, {swirl, "scheme.name=vanleer"}, false},
+  };
+  return cases;
+}
+
+AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
+                               const Team& team) {
+  const Index side_3d = team.on_gpus() ? 512 : 256;
+  const AdvectionDeck deck = deck_of(which, options.side.value_or(which.dimensions == 3 ? side_3d : 4096));
+  const auto run_for = [&](Index steps, const PlanOptions& plan, VerifyMode verify) {
+    AdvectionDeck timed = deck;
+    timed.time.steps = steps;
+    RunOptions run_options;
+    run_options.plan = plan;
+    run_options.verify = verify;
+    return run(timed, run_options, team);
+  };
+  const auto steps_at = [&](double rate, Index multiple) {
+    const double steps = options.seconds * rate / static_cast<double>(deck.grid.box().volume());
+    return round_up(static_cast<Index>(steps) + 1, multiple);
+  };
+
+  // A first, short run is checked against the reference, and tells how many steps to time.
+  const Numerics outline = outline_numerics(deck);
+  const Index depth = Plan::make(outline, which.dimensions, team, options.plan).depth;
+  AdvectionTiming timing{run_for(2 * depth + 1, options.plan, options.verify)};
+
+  PlanOptions one_step = options.plan;
+  one_step.steps_per_pass = 1;
+  std::optional<PlainLoop> plain;
+  if (!team.on_gpus()) {
+    const Field initial(deck.initial, deck.grid);
+    plain.emplace(Problem::from(deck, team.ranks()),
+                  [&](const Box& box) { return initial.sample(box); }, team);
+  }
+  const auto baseline_for = [&](Index steps) {
+    return plain ? plain->rate(steps) : run_for(steps, one_step, VerifyMode::off).updates_per_second();
+  };
+  const Index baseline_steps = steps_at(baseline_for(4), 2);
+  const Index solver_steps = steps_at(timing.run.updates_per_second(), depth);
+
+  // In turn, so that whatever else the machine is doing falls on both.
+  std::vector<double> solver;
+  std::vector<double> baseline;
+  for (Index i = 0; i < options.repeats; ++i) {
+    baseline.push_back(baseline_for(baseline_steps));
+    solver.push_back(run_for(solver_steps, options.plan, VerifyMode::off).updates_per_second());
+  }
+  timing.solver = median(solver);
+  timing.baseline = median(baseline);
+  const Stencil stencil = Stencil::of(outline);
+  const int scratch = plain ? stencil.sweep_arrays()
+                            : team.device(0).kernel(stencil, deck.grid.cells, 1).scratch_arrays;
+  timing.baseline_bytes = bytes_per_update(stencil, scratch > 0);
+  return timing;
+}
+
+}  // namespace windward

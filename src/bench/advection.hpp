@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "solver/run.hpp"
+
+namespace windward {
+
+struct BenchCase {
+  const char* name;
+  const char* description;
+  int dimensions;
+  /// As --set would give them, on top of a periodic unit box.
+  std::vector<std::string> settings;
+  /// Whether it runs when no case is named.
+  bool usual = true;
+};
+
+const std::vector<BenchCase>& advection_cases();
+
+struct BenchOptions {
+  /// Cells along each axis. By default 4096 in 2D; in 3D, 512 on GPUs and 256 on CPUs.
+  std::optional<Index> side;
+  /// About how long each timed run steps for, and how many there are.
+  double seconds = 0.25;
+  Index repeats = 3;
+  PlanOptions plan;
+  VerifyMode verify = VerifyMode::sampled;
+};
+
+struct AdvectionTiming {
+  /// One of the solver's runs, with any failure of its verification.
+  RunReport run;
+  /// Medians, in cell updates per second.
+  double solver = 0;
+  double baseline = 0;
+  /// What the baseline must move through memory for each update.
+  double baseline_bytes = 0;
+};
+
+/// Collective. Times the solver, as `run` drives it, in turn with a baseline that takes one step
+/// per pass: the one-step kernel on GPUs, and a plain OpenMP loop on CPUs.
+AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
+                               const Team& team);
+
+}  // namespace windward

@@ -1,0 +1,62 @@
+#include "bench/plain_loop.hpp"
+
+#include "backend/cpu/cpu_device.hpp"
+#include "core/decomposition.hpp"
+#include "core/stopwatch.hpp"
+
+namespace windward {
+namespace {
+
+Box share_of_rank(const Problem& problem, const Communicator& ranks) {
+  const Index3 split = choose_split(problem.numerics, problem.grid.dimensions, ranks.size());
+  return Decomposition(problem.numerics, split).box(ranks.rank());
+}
+
+}  // namespace
+
+PlainLoop::PlainLoop(const Problem& problem, const Source& initial, const Team& team)
+    : team_(team),
+      all_cells_(problem.grid.box().volume()),
+      layout_(Layout::padded(stored_box(problem.numerics, share_of_rank(problem, team.ranks()), 1),
+                             Orientation::of(problem.numerics))) {
+  pass_.stencil = Stencil::of(problem.numerics);
+  pass_.extent = layout_.extents();
+  pass_.stride = layout_.strides();
+  pass_.bounds = layout_.to_storage(problem.numerics.bounds());
+  pass_.target = layout_.to_storage(share_of_rank(problem, team.ranks()));
+  pass_.factor[0] = 1;
+  for (double*& field : fields_) field = new_array(initial);
+  for (int i = 0; i < pass_.stencil.sweep_arrays(); ++i) pass_.scratch[i] = new_array(initial);
+  for (int i = 0; i < pass_.stencil.axes && !pass_.stencil.uniform; ++i) {
+    const int axis = layout_.orientation().axis[i];
+    pass_.courant[i] = new_array([&](const Box& box) { return problem.courant(axis, box); });
+  }
+}
+
+double* PlainLoop::new_array(const Source& values) {
+  // Each thread first touches the part that it will update.
+  double* const array = arrays_.emplace_back(cpu::map_pages(layout_.size())).get();
+  team_.each([&](Index i) {
+    std::fill(array + i * layout_.size() / team_.size(),
+              array + (i + 1) * layout_.size() / team_.size(), 0.0);
+  });
+  for (const Box& slab : slabs(layout_.box())) {
+    copy_block(array, values(slab).values.data(), plan_copy(Layout(slab), slab, layout_, slab));
+  }
+  return array + layout_.origin();
+}
+
+double PlainLoop::rate(Index steps) {
+  const cpu::Kernels& kernels = cpu::chosen_kernels();
+  team_.ranks().barrier();
+  const Stopwatch clock;
+  for (Index step = 0; step < steps; ++step) {
+    pass_.in = fields_[step % 2];
+    pass_.out = fields_[1 - step % 2];
+#pragma omp parallel num_threads(team_.size())
+    kernels.plain_step(pass_);
+  }
+  return static_cast<double>(all_cells_ * steps) / team_.ranks().max(clock.seconds());
+}
+
+}  // namespace windward

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/device.hpp"
+#include "solver/problem.hpp"
+#include "solver/team.hpp"
+
+namespace windward {
+
+/// The CPU's baseline: what one would write first. Each step is a vectorised OpenMP loop over one
+/// array for the whole rank. It is spared even the filling of its ghost cells.
+class PlainLoop {
+ public:
+  PlainLoop(const Problem& problem, const Source& initial, const Team& team);
+
+  /// Collective: cell updates per second over so many steps.
+  double rate(Index steps);
+
+ private:
+  double* new_array(const Source& values);
+
+  const Team& team_;
+  Index all_cells_;
+  Layout layout_;
+  std::vector<Buffer> arrays_;
+  std::array<double*, 2> fields_{};
+  Pass pass_;
+};
+
+}  // namespace windward

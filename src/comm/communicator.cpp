@@ -1,0 +1,130 @@
+#include "comm/communicator.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <numeric>
+#include <optional>
+
+namespace windward {
+namespace {
+
+/// MPI counts are ints, so longer messages go in parts.
+constexpr std::size_t most_per_call = std::size_t{1} << 26;
+
+template <class T, class Post>
+void in_parts(std::span<T> values, Post post) {
+  for (std::size_t first = 0; first < values.size(); first += most_per_call) {
+    post(&values[first], static_cast<int>(std::min(most_per_call, values.size() - first)));
+  }
+}
+
+}  // namespace
+
+Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
+  MPI_Comm_rank(handle, &rank_);
+  MPI_Comm_size(handle, &size_);
+}
+
+Communicator Communicator::node() const {
+  if (size_ == 1) return *this;
+  MPI_Comm handle = MPI_COMM_NULL;
+  MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &handle);
+  Communicator node(handle);
+  node.owned_.reset(new MPI_Comm(handle), [](MPI_Comm* owned) {
+    // Freeing is collective, and while an exception passes the other ranks may be elsewhere.
+    if (std::uncaught_exceptions() == 0) MPI_Comm_free(owned);
+    delete owned;
+  });
+  return node;
+}
+
+void Communicator::together(const std::function<void()>& work) const {
+  std::optional<Error> failure;
+  try {
+    work();
+  } catch (const std::exception&) {
+    failure = current_error();
+  }
+  const auto first = static_cast<int>(min(failure ? rank_ : size_));
+  if (first == size_) return;
+  const Index code = max(Index{rank_ == first ? static_cast<int>(failure->code()) : 0});
+  throw Error(static_cast<ExitCode>(code), broadcast(failure ? failure->what() : "", first));
+}
+
+void Communicator::barrier() const {
+  if (size_ > 1) MPI_Barrier(handle_);
+}
+
+double Communicator::max(double value) const {
+  if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, handle_);
+  return value;
+}
+
+Index Communicator::max(Index value) const {
+  if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, handle_);
+  return value;
+}
+
+void Communicator::sum(std::span<std::int64_t> values) const {
+  if (size_ == 1) return;
+  in_parts(values, [&](std::int64_t* part, int count) {
+    MPI_Allreduce(MPI_IN_PLACE, part, count, MPI_INT64_T, MPI_SUM, handle_);
+  });
+}
+
+Index Communicator::sum(Index value) const {
+  sum({&value, 1});
+  return value;
+}
+
+std::string Communicator::broadcast(std::string text, int root) const {
+  if (size_ == 1) return text;
+  text.resize(max(Index{rank_ == root ? std::ssize(text) : 0}));
+  in_parts(std::span(text),
+           [&](char* part, int count) { MPI_Bcast(part, count, MPI_CHAR, root, handle_); });
+  return text;
+}
+
+std::vector<std::string> Communicator::all_gather(const std::string& text) const {
+  if (size_ == 1) return {text};
+  const auto length = static_cast<int>(text.size());
+  std::vector<int> lengths(size_);
+  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, handle_);
+  std::vector<int> starts(size_);
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  std::string joined(starts.back() + lengths.back(), '\0');
+  MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(),
+                 MPI_CHAR, handle_);
+  std::vector<std::string> texts(size_);
+  for (int i = 0; i < size_; ++i) texts[i] = joined.substr(starts[i], lengths[i]);
+  return texts;
+}
+
+void Messages::send(int rank, std::span<const double> values) {
+  in_parts(values, [&](const double* part, int count) {
+    MPI_Isend(part, count, MPI_DOUBLE, rank, 0, handle_, &requests_.emplace_back());
+  });
+}
+
+void Messages::receive(int rank, std::span<double> values) {
+  in_parts(values, [&](double* part, int count) {
+    MPI_Irecv(part, count, MPI_DOUBLE, rank, 0, handle_, &requests_.emplace_back());
+  });
+}
+
+void Messages::wait() {
+  if (requests_.empty()) return;
+  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  requests_.clear();
+}
+
+std::string host_name() {
+  if (const char* name = std::getenv("SLURMD_NODENAME")) return name;
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace windward

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "core/box.hpp"
+#include "core/error.hpp"
+
+namespace windward {
+
+/// A group of ranks. Only a rank's main thread uses it, and every method but the first three is
+/// collective. A default one is this process alone, and needs no MPI.
+class Communicator {
+ public:
+  Communicator() = default;
+  explicit Communicator(MPI_Comm handle);
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] MPI_Comm handle() const { return handle_; }
+
+  /// The ranks that share memory with this one.
+  [[nodiscard]] Communicator node() const;
+
+  /// Runs work that may fail on some ranks only. If it does, all ranks throw the lowest failing
+  /// rank's error. The work itself must not be collective.
+  void together(const std::function<void()>& work) const;
+
+  void barrier() const;
+  [[nodiscard]] double max(double value) const;
+  [[nodiscard]] Index max(Index value) const;
+  [[nodiscard]] Index min(Index value) const { return -max(-value); }
+  [[nodiscard]] bool any(bool value) const { return max(Index{value ? 1 : 0}) == 1; }
+  /// Elementwise and in place, wrapping on overflow.
+  void sum(std::span<std::int64_t> values) const;
+  [[nodiscard]] Index sum(Index value) const;
+  [[nodiscard]] std::string broadcast(std::string text, int root = 0) const;
+  /// Every rank's text, in rank order.
+  [[nodiscard]] std::vector<std::string> all_gather(const std::string& text) const;
+
+  /// Every rank's items, one rank after another.
+  template <class T>
+  [[nodiscard]] std::vector<T> concatenate(const std::vector<T>& items) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> all;
+    for (const std::string& bytes :
+         all_gather({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)})) {
+      if (bytes.empty()) continue;
+      all.resize(all.size() + bytes.size() / sizeof(T));
+      std::memcpy(static_cast<void*>(&all[all.size() - bytes.size() / sizeof(T)]), bytes.data(),
+                  bytes.size());
+    }
+    return all;
+  }
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_NULL;
+  /// Frees a handle that this program made.
+  std::shared_ptr<MPI_Comm> owned_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+/// Messages between pairs of ranks, in flight together. Their memory must last until `wait`.
+/// Between two ranks, sends meet receives in the order that each were posted.
+class Messages {
+ public:
+  explicit Messages(const Communicator& communicator) : handle_(communicator.handle()) {}
+
+  void send(int rank, std::span<const double> values);
+  void receive(int rank, std::span<double> values);
+  void wait();
+
+ private:
+  MPI_Comm handle_;
+  std::vector<MPI_Request> requests_;
+};
+
+/// This node's name. Slurm's is preferred, since its nodes can share a host name.
+std::string host_name();
+
+}  // namespace windward

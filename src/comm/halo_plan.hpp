@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/decomposition.hpp"
+#include "core/layout.hpp"
+
+namespace windward {
+
+/// Which rank holds each tile: consecutive tiles, in rank order.
+class TileOwners {
+ public:
+  explicit TileOwners(const std::vector<int>& tiles_of_each_rank);
+
+  [[nodiscard]] int tiles() const { return firsts_.back(); }
+  [[nodiscard]] int first(int rank) const { return firsts_[rank]; }
+  [[nodiscard]] int count(int rank) const { return firsts_[rank + 1] - firsts_[rank]; }
+  [[nodiscard]] int rank_of(int tile) const;
+
+ private:
+  std::vector<int> firsts_;
+};
+
+/// Everything that one tile sends to another in an exchange, packed end to end.
+struct Parcel {
+  int from_tile;
+  int to_tile;
+  Index count;
+  /// Where it lies in this tile's outbox or inbox.
+  Index in_box;
+  /// Where it lies at the other end: in the sending tile's outbox if that is on this rank, and
+  /// otherwise in this rank's outgoing or incoming messages.
+  Index elsewhere;
+};
+
+/// One tile's part in an exchange.
+struct TileHalo {
+  /// The owned cells and their halo.
+  Layout layout;
+  /// Within the tile, where it is its own neighbour; to its outbox; and from its inbox.
+  std::vector<BlockCopy> wraps, packs, unpacks;
+  std::vector<Parcel> sent, received;
+  Index outbox_size = 0;
+  Index inbox_size = 0;
+};
+
+/// A range of this rank's outgoing or incoming messages.
+struct Message {
+  Index first = 0;
+  Index count = 0;
+};
+
+/// One rank's part in an exchange of halos `depth` steps deep, corners included. A halo is filled
+/// by whichever tiles own its cells, so it may be deeper than a neighbour, or than the domain.
+struct HaloPlan {
+  HaloPlan(const Numerics& numerics, const Decomposition& decomposition, const TileOwners& owners,
+           int rank, Index depth);
+
+  /// This rank's tiles, in order.
+  std::vector<TileHalo> tiles;
+  /// By the other rank: one message each way.
+  std::map<int, Message> outgoing, incoming;
+  Index outgoing_size = 0;
+  Index incoming_size = 0;
+};
+
+/// The cells that a tile stores: its own, the halo, and one stencil past any wall or open edge.
+Box stored_box(const Numerics& numerics, const Box& owned, Index depth);
+
+}  // namespace windward

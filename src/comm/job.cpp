@@ -1,0 +1,75 @@
+#include "comm/job.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "core/stopwatch.hpp"
+
+namespace windward {
+namespace {
+
+bool started_by_launcher() {
+  constexpr std::array signs{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK",    "PMI_RANK",
+                             "PMI_FD",               "PMI_PORT",     "SLURM_STEP_ID",
+                             "MV2_COMM_WORLD_SIZE",  "ALPS_APP_PE",  "PALS_RANKID",
+                             "FLUX_TASK_RANK",       "WINDWARD_MPI"};
+  return std::ranges::any_of(signs, [](const char* name) { return std::getenv(name) != nullptr; });
+}
+
+/// Polls a request, for a while at most.
+bool completes(MPI_Request& request, double seconds) {
+  int done = 0;
+  for (const Stopwatch waited; done == 0 && waited.seconds() < seconds;) {
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return done != 0;
+}
+
+}  // namespace
+
+Job::Job() {
+  if (!started_by_launcher()) return;
+  // Data sieving in Open MPI's OMPIO, before late 2024, can corrupt interleaved writes.
+  setenv("OMPI_MCA_fbtl_posix_write_datasieving", "0", 0);
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  world_ = Communicator(MPI_COMM_WORLD);
+  MPI_Comm_dup(MPI_COMM_WORLD, &emergency_);
+}
+
+Job::~Job() {
+  if (emergency_ == MPI_COMM_NULL) return;
+  // A launcher may kill the job as soon as one rank exits with a failure: let rank 0 finish first.
+  std::fflush(nullptr);
+  world_.barrier();
+  MPI_Finalize();
+}
+
+void Job::fail(const Error& error, const std::function<void()>& report) const {
+  constexpr double patience_seconds = 2;
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (world_.size() > 1) MPI_Ibarrier(emergency_, &request);
+  if (world_.size() == 1 || completes(request, patience_seconds)) {
+    if (world_.rank() == 0) report();
+    return;
+  }
+
+  // Several ranks may be here. Each tells those above it to keep quiet.
+  for (int rank = world_.rank() + 1; rank < world_.size(); ++rank) {
+    MPI_Isend(nullptr, 0, MPI_CHAR, rank, 0, emergency_, &request);
+    MPI_Request_free(&request);
+  }
+  MPI_Irecv(nullptr, 0, MPI_CHAR, MPI_ANY_SOURCE, 0, emergency_, &request);
+  if (completes(request, patience_seconds / 2)) {
+    std::this_thread::sleep_for(std::chrono::duration<double>(2 * patience_seconds));
+  } else {
+    report();
+  }
+  std::fflush(nullptr);
+  MPI_Abort(MPI_COMM_WORLD, static_cast<int>(error.code()));
+}
+
+}  // namespace windward

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "comm/communicator.hpp"
+
+namespace windward {
+
+/// The life of MPI in this process. Started without a launcher, the process is a job of one rank
+/// and MPI is never initialised, which saves its start-up time and works where MPI cannot start.
+class Job {
+ public:
+  Job();
+  ~Job();
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  [[nodiscard]] const Communicator& world() const { return world_; }
+
+  /// Ends the job after a failure that other ranks may not know of, and may be waiting through.
+  /// One rank calls `report`. If every rank comes here within moments, this returns and the job
+  /// ends in good order; otherwise it is aborted with the error's exit code.
+  void fail(const Error& error, const std::function<void()>& report) const;
+
+ private:
+  Communicator world_;
+  /// Kept for `fail`, so that its messages cannot meet those of the work that failed.
+  MPI_Comm emergency_ = MPI_COMM_NULL;
+};
+
+}  // namespace windward

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+
+#include "core/box.hpp"
+
+namespace windward {
+
+inline constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
+
+/// A Cartesian grid. Faces lie half a spacing to each side of a value.
+struct Grid {
+  int dimensions = 1;
+  Index3 cells{1, 1, 1};
+  std::array<double, 3> lower{0, 0, 0};
+  std::array<double, 3> upper{1, 1, 1};
+  /// Value i sits at lower + i*h, rather than at lower + (i + 1/2)*h.
+  bool at_nodes = false;
+
+  [[nodiscard]] Box box() const { return {{}, cells}; }
+  [[nodiscard]] double spacing(int axis) const {
+    return (upper[axis] - lower[axis]) / static_cast<double>(cells[axis]);
+  }
+  [[nodiscard]] double cell_volume() const { return spacing(0) * spacing(1) * spacing(2); }
+
+  /// Where value i sits, or the face below it. Axes that the grid lacks are at 0.
+  [[nodiscard]] double coordinate(int axis, Index i, bool face = false) const {
+    if (axis >= dimensions) return 0;
+    const double offset = (at_nodes ? 0.0 : 0.5) - (face ? 0.5 : 0.0);
+    return lower[axis] + (static_cast<double>(i) + offset) * spacing(axis);
+  }
+};
+
+}  // namespace windward

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "core/box.hpp"
+
+namespace windward {
+
+/// Runs `work(0)` to `work(count - 1)`, each on an OpenMP thread of its own if OpenMP grants that
+/// many, and in turn if not. An exception is thrown again outside the parallel region.
+void on_threads(int count, const std::function<void(int)>& work);
+
+/// Shares the range from 0 to `count` among this rank's cores, as `work(first, end)`. No share is
+/// smaller than `grain`, so short ranges stay on the calling thread.
+void on_cores(Index count, Index grain, const std::function<void(Index, Index)>& work);
+
+/// Sets how many cores `on_cores` uses: this rank's share of its node.
+void set_host_cores(int cores);
+int host_cores();
+
+}  // namespace windward

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "core/box.hpp"
+#include "core/layout.hpp"
+
+namespace windward {
+
+/// Values on a box, in host memory, with x varying fastest.
+struct Patch {
+  Box box;
+  std::vector<double> values;
+
+  Patch() = default;
+  explicit Patch(const Box& cells, double value = 0) : box(cells), values(cells.volume(), value) {}
+
+  double& operator[](const Index3& cell) { return values[box.position(cell)]; }
+  double operator[](const Index3& cell) const { return values[box.position(cell)]; }
+
+  /// Takes all of `other`'s values, moved by `shift`.
+  void paste(const Patch& other, const Index3& shift = {}) {
+    copy_block(values.data(), other.values.data(),
+               plan_copy(Layout(other.box), other.box, Layout(box), other.box.shifted(shift)));
+  }
+};
+
+/// The form in which values are stored and compared: one zero and one NaN. The sign of a zero
+/// never changes another value, so kernels are free to produce either.
+inline double canonical(double value) {
+  return std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
+}
+
+}  // namespace windward

@@ -1,0 +1,6 @@
+windward_library(devices decide.cpp host.cpp PUBLIC windward_backend)
+if(WINDWARD_WITH_CUDA)
+  target_sources(windward_devices PRIVATE detect_cuda.cpp)
+else()
+  target_sources(windward_devices PRIVATE detect_none.cpp)
+endif()

@@ -1,0 +1,11 @@
+// Takes the place of detect_cuda.cpp in a build without CUDA.
+
+#include "devices/detect.hpp"
+
+namespace windward {
+
+GpuInventory detect_gpus() { return {{}, "this build is CPU-only, as it was made without nvcc"}; }
+
+double free_gpu_bytes(int /*ordinal*/) { return 0; }
+
+}  // namespace windward

@@ -1,0 +1,142 @@
+#include "windward/accumulator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace windward {
+namespace {
+
+__extension__ using Wide = unsigned __int128;
+using Words = Accumulator::Words;
+
+constexpr int digit_bits = Accumulator::digit_bits;
+constexpr std::size_t digit_count = Accumulator::digit_count;
+constexpr std::int64_t digit_mask = (std::int64_t{1} << digit_bits) - 1;
+constexpr std::size_t nans = digit_count;
+constexpr std::size_t plus_infinities = digit_count + 1;
+constexpr std::size_t minus_infinities = digit_count + 2;
+constexpr int least_exponent = -1074;
+constexpr int precision = 53;
+
+// A digit has 31 spare bits, so carries can wait this long.
+constexpr int additions_per_carry = 1 << 30;
+
+/// A finite double as ±mantissa × 2^exponent.
+struct Parts {
+  std::uint64_t mantissa;
+  int exponent;
+  bool negative;
+};
+
+Parts parts_of(double value) {
+  constexpr std::uint64_t hidden_bit = std::uint64_t{1} << (precision - 1);
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const auto biased = static_cast<int>((bits >> (precision - 1)) & 0x7ff);
+  return {(bits & (hidden_bit - 1)) | (biased == 0 ? 0 : hidden_bit),
+          std::max(biased, 1) - 1 + least_exponent, std::signbit(value)};
+}
+
+/// Leaves every digit but the top one in [0, 2^32). The top one keeps the sign.
+void carry(Words& words) {
+  for (std::size_t i = 0; i + 1 < digit_count; ++i) {
+    words[i + 1] += words[i] >> digit_bits;
+    words[i] &= digit_mask;
+  }
+}
+
+/// Rounds carried digits whose value is not negative.
+double round_magnitude(const Words& words) {
+  int top = digit_count - 1;
+  while (top >= 2 && words[top] == 0) --top;
+  if (top < 2) return 0.0;  // far below the least subnormal
+
+  // Three digits hold the mantissa and its rounding bit; of the rest, only "any at all" matters.
+  Wide head = 0;
+  for (int i = top; i > top - 3; --i) head = (head << digit_bits) | static_cast<Wide>(words[i]);
+  const bool tail = std::any_of(words.begin(), words.begin() + top - 2,
+                                [](std::int64_t digit) { return digit != 0; });
+  const int exponent = (top - 2) * digit_bits + Accumulator::lowest_exponent;
+  const int width =
+      2 * digit_bits + static_cast<int>(std::bit_width(static_cast<std::uint64_t>(words[top])));
+  const int dropped = std::max(width - precision, least_exponent - exponent);
+  if (dropped > width) return 0.0;
+
+  auto mantissa = static_cast<std::uint64_t>(head >> dropped);
+  const Wide half = Wide{1} << (dropped - 1);
+  const Wide rest = head & (2 * half - 1);
+  if (rest > half || (rest == half && (tail || mantissa % 2 == 1))) ++mantissa;
+  return std::ldexp(static_cast<double>(mantissa), exponent + dropped);
+}
+
+}  // namespace
+
+Accumulator::Accumulator(const Words& words) : words_(words) { carry(words_); }
+
+void Accumulator::add(double value) {
+  if (!std::isfinite(value)) return add_not_finite(value);
+  const Parts parts = parts_of(value);
+  add_scaled(parts.mantissa, parts.exponent, parts.negative);
+}
+
+void Accumulator::add_product(double a, double b) {
+  if (!std::isfinite(a) || !std::isfinite(b)) return add_not_finite(a * b);
+  const Parts x = parts_of(a);
+  const Parts y = parts_of(b);
+  const Wide product = Wide{x.mantissa} * y.mantissa;
+  const int exponent = x.exponent + y.exponent;
+  add_scaled(static_cast<std::uint64_t>(product), exponent, x.negative != y.negative);
+  add_scaled(static_cast<std::uint64_t>(product >> 64), exponent + 64, x.negative != y.negative);
+}
+
+void Accumulator::merge(const Accumulator& other) {
+  const Words theirs = other.words();
+  for (std::size_t i = 0; i < words_.size(); ++i) words_[i] += theirs[i];
+  carry(words_);
+  additions_since_carry_ = 0;
+}
+
+double Accumulator::value() const {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const bool plus = words_[plus_infinities] != 0;
+  const bool minus = words_[minus_infinities] != 0;
+  if (words_[nans] != 0 || (plus && minus)) return std::numeric_limits<double>::quiet_NaN();
+  if (plus || minus) return plus ? infinity : -infinity;
+
+  Words digits = words();
+  if (digits[digit_count - 1] >= 0) return round_magnitude(digits);
+  for (std::size_t i = 0; i < digit_count; ++i) digits[i] = -digits[i];
+  carry(digits);
+  return 0.0 - round_magnitude(digits);
+}
+
+Words Accumulator::words() const {
+  Words carried = words_;
+  carry(carried);
+  return carried;
+}
+
+void Accumulator::add_scaled(std::uint64_t magnitude, int exponent, bool negative) {
+  const int position = exponent - lowest_exponent;
+  const Wide shifted = Wide{magnitude} << (position % digit_bits);
+  const std::int64_t sign = negative ? -1 : 1;
+  for (int i = 0; i < 3; ++i) {
+    const auto digit = static_cast<std::int64_t>(shifted >> (i * digit_bits)) & digit_mask;
+    words_[position / digit_bits + i] += sign * digit;
+  }
+  if (++additions_since_carry_ == additions_per_carry) {
+    carry(words_);
+    additions_since_carry_ = 0;
+  }
+}
+
+void Accumulator::add_not_finite(double value) {
+  if (std::isnan(value)) {
+    ++words_[nans];
+  } else {
+    ++words_[value > 0 ? plus_infinities : minus_infinities];
+  }
+}
+
+}  // namespace windward

@@ -1,0 +1,41 @@
+#pragma once
+
+// What result files of every kind share.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "io/hdf5.hpp"
+#include "io/provenance.hpp"
+
+namespace windward {
+
+inline constexpr Index format_version = 1;
+
+enum class Status { running, ok, failed, stopped };
+inline constexpr std::array status_names{"running", "ok", "failed", "stopped"};
+inline const char* name_of(Status status) { return status_names[static_cast<int>(status)]; }
+
+/// The root attributes.
+struct ResultHeader {
+  /// The command that wrote it.
+  std::string kind;
+  std::string deck;
+  std::vector<InputRecord> inputs;
+  std::vector<LaunchRecord> launches;
+  Status status = Status::running;
+};
+
+void write_header(hdf5::File& file, const ResultHeader& header);
+/// Marks the file, and flushes it.
+void write_status(hdf5::File& file, Status status);
+/// Throws an InputError if the file is not a result that this version can read.
+ResultHeader read_header(const hdf5::File& file, const std::filesystem::path& path);
+
+/// Refuses an output that is one of the `inputs`, that exists already (without `overwrite`), that
+/// cannot be written, or whose `bytes` do not fit the disk. Changes nothing.
+void check_output(const std::filesystem::path& path, bool overwrite,
+                  const std::vector<std::filesystem::path>& inputs, double bytes);
+
+}  // namespace windward

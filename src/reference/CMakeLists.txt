@@ -1,0 +1,5 @@
+windward_library(
+  reference
+  advection.cpp
+  sum.cpp
+  PUBLIC windward_core)

@@ -1,0 +1,19 @@
+windward_library(
+  solver
+  comparison.cpp
+  flow.cpp
+  full_verifier.cpp
+  halo_exchange.cpp
+  plan.cpp
+  problem.cpp
+  progress.cpp
+  recorder.cpp
+  run.cpp
+  sampled_verifier.cpp
+  schedule.cpp
+  solver.cpp
+  team.cpp
+  tile.cpp
+  totals.cpp
+  verify_run.cpp
+  PUBLIC windward_backend windward_devices windward_io windward_reference)

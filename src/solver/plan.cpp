@@ -1,0 +1,93 @@
+#include "solver/plan.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+
+namespace windward {
+namespace {
+
+Index3 checked_split(const std::vector<Index>& given, int dimensions, const Team& team) {
+  Index3 split{1, 1, 1};
+  double tiles = 1;
+  for (int axis = 0; axis < std::ssize(given); ++axis) {
+    if (axis >= dimensions && (given[axis] != 1 || axis >= 3)) {
+      throw InputError(fmt::format("--split {}: the grid is {}D; give one count for each axis",
+                                   fmt::join(given, ","), dimensions));
+    }
+    split[axis] = given[axis];
+    tiles *= static_cast<double>(given[axis]);
+  }
+  if (tiles != team.owners().tiles()) {
+    throw InputError(fmt::format(
+        "--split {} makes {} tiles, but there are {} on {}; change it or --workers so they match",
+        fmt::join(given, ","), tiles, count_text(team.owners().tiles(), "worker"),
+        count_text(team.ranks().size(), "rank")));
+  }
+  return split;
+}
+
+/// Deeper halos mean fewer exchanges, but every halo cell is memory and repeated work.
+Index choose_depth(const Numerics& numerics, const Index3& tile, Index pass, bool travels) {
+  const Box owned{{}, tile};
+  const auto stored = [&](Index depth) {
+    return static_cast<double>(stored_box(numerics, owned, depth).volume());
+  };
+  const auto cells = static_cast<double>(owned.volume());
+
+  // A small tile costs little however it grows; a large thin one must not multiply its memory.
+  constexpr double small_tile = 1 << 16;
+  Index depth = pass;
+  while (depth > 1 && stored(depth) > std::max(2 * cells, small_tile)) depth /= 2;
+  if (depth < pass) return depth;
+
+  // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work.
+  constexpr Index deepest = 96;
+  const double affordable = (travels ? 1.06 : 1.025) * cells;
+  while (depth + pass <= deepest && stored(depth + pass) <= affordable) depth += pass;
+  return depth;
+}
+
+}  // namespace
+
+Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
+                const PlanOptions& options) {
+  const Index3 split = options.split.empty()
+                           ? choose_split(numerics, dimensions, team.owners().tiles())
+                           : checked_split(options.split, dimensions, team);
+  const Decomposition decomposition(numerics, split);
+  const Index3 tile = decomposition.largest();
+  const auto kernel_for = [&](Index most) {
+    return team.device(0).kernel(Stencil::of(numerics),
+                                 Layout({{}, tile}, Orientation::of(numerics)).extents(),
+                                 std::min(most, options.steps_per_pass.value_or(most)));
+  };
+  bool travels = false;
+  for (int axis = 0; axis < 3; ++axis) travels |= numerics.moving[axis] && split[axis] > 1;
+
+  constexpr Index any = 1 << 20;
+  const Index pass = kernel_for(options.halo_depth.value_or(any)).depth;
+  const Index depth = team.ranks().min(
+      std::min(choose_depth(numerics, tile, pass, travels), options.halo_depth.value_or(any)));
+  return {decomposition, depth, kernel_for(depth),
+          HaloPlan(numerics, decomposition, team.owners(), team.ranks().rank(), depth)};
+}
+
+std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
+  const int arrays = 2 + kernel.scratch_arrays + (numerics.uniform ? 0 : numerics.moving_axes());
+  std::vector<double> bytes;
+  for (const TileHalo& tile : halo.tiles) {
+    const Index staging = std::min(slab_cells, tile.layout.size());
+    bytes.push_back(8.0 * arrays * static_cast<double>(tile.layout.size()) +
+                    8.0 * static_cast<double>(tile.outbox_size + tile.inbox_size + staging));
+  }
+  return bytes;
+}
+
+double Plan::host_bytes() const {
+  constexpr Index slabs_at_once = 4;
+  const Index slab = std::min(slab_cells, Box{{}, decomposition.largest()}.volume());
+  return 8.0 * static_cast<double>(halo.outgoing_size + halo.incoming_size + slabs_at_once * slab);
+}
+
+}  // namespace windward

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "comm/halo_plan.hpp"
+#include "core/decomposition.hpp"
+#include "solver/team.hpp"
+
+namespace windward {
+
+/// The user's say in how the work is laid out. None of it changes a bit of the result.
+struct PlanOptions {
+  /// Tiles along each axis; if empty, chosen.
+  std::vector<Index> split;
+  /// Upper limits.
+  std::optional<Index> steps_per_pass;
+  std::optional<Index> halo_depth;
+};
+
+/// How a problem is laid out on a team.
+struct Plan {
+  Decomposition decomposition;
+  /// The steps between exchanges.
+  Index depth;
+  Kernel kernel;
+  HaloPlan halo;
+
+  /// Collective. An outline of the numerics is enough.
+  static Plan make(const Numerics& numerics, int dimensions, const Team& team,
+                   const PlanOptions& options);
+
+  /// What each of this rank's workers needs on its device.
+  [[nodiscard]] std::vector<double> device_bytes(const Numerics& numerics) const;
+  /// What the rank needs besides, for messages and slabs.
+  [[nodiscard]] double host_bytes() const;
+};
+
+}  // namespace windward

@@ -1,0 +1,31 @@
+#include "solver/problem.hpp"
+
+namespace windward {
+
+Problem Problem::from(const AdvectionDeck& deck, const Communicator& ranks,
+                      std::optional<double> kept_dt) {
+  Numerics numerics = outline_numerics(deck);
+  std::optional<Flow> flow;
+  ranks.together([&] { flow.emplace(deck, numerics); });
+  Schedule schedule = make_schedule(deck, numerics, flow.value().survey(ranks), kept_dt);
+  for (double& c : numerics.courant) c *= schedule.dt;
+  numerics.courant = round_courant(numerics.courant, numerics.scheme);
+  return {deck.grid, numerics, std::move(flow.value()), std::move(schedule)};
+}
+
+Patch Problem::courant(int axis, const Box& faces) const {
+  Patch patch = flow.rates(axis, faces);
+  for (double& value : patch.values) value *= schedule.dt;
+  return patch;
+}
+
+std::array<Patch, 3> Problem::courant_around(const Box& cells) const {
+  std::array<Patch, 3> patches;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (numerics.uniform || !numerics.moving[axis]) continue;
+    patches[axis] = courant(axis, cells.with(axis, cells.lo[axis], cells.hi[axis] + 1));
+  }
+  return patches;
+}
+
+}  // namespace windward

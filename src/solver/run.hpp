@@ -1,0 +1,83 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/advection_deck.hpp"
+#include "io/result.hpp"
+#include "solver/comparison.hpp"
+#include "solver/plan.hpp"
+#include "solver/totals.hpp"
+
+namespace windward {
+
+struct RunOptions {
+  PlanOptions plan;
+  VerifyMode verify = VerifyMode::automatic;
+  /// Without one, nothing is written.
+  std::optional<std::filesystem::path> output;
+  bool overwrite = false;
+  /// The deck's own file, which the output must not replace.
+  std::filesystem::path deck_path;
+  /// Check and plan, but take no step and write nothing.
+  bool dry_run = false;
+};
+
+/// The slowest rank's.
+struct Seconds {
+  double setup = 0;
+  double stepping = 0;
+  double verify = 0;
+  double output = 0;
+  double total = 0;
+};
+
+struct TileReport {
+  WorkerInfo worker;
+  Box cells;
+  /// Its device's memory, and its time spent advancing.
+  double bytes = 0;
+  double seconds = 0;
+};
+
+/// The same on every rank.
+struct RunReport {
+  // The plan.
+  Grid grid;
+  Numerics numerics;
+  double dt = 0;
+  Index planned_steps = 0;
+  Index snapshots = 0;
+  double output_bytes = 0;
+  Index3 split{};
+  Index halo_depth = 0;
+  Kernel kernel;
+  std::vector<TileReport> tiles;
+
+  // What happened.
+  Status status = Status::ok;
+  /// Why the status is `failed`.
+  std::vector<std::string> failures;
+  /// This launch went from `first_step` to `steps`.
+  Index first_step = 0;
+  Index steps = 0;
+  double time = 0;
+  std::uint64_t digest = 0;
+  double initial_mass = 0;
+  double final_mass = 0;
+  std::optional<ErrorNorms> error;
+  VerifyReport verify;
+  Seconds seconds;
+  Index halo_bytes = 0;
+  double halo_wait_seconds = 0;
+  std::string halo_transport;
+
+  [[nodiscard]] double updates_per_second() const;
+};
+
+/// Collective. Solves a deck's problem on a team, verifies it, and writes the result.
+RunReport run(AdvectionDeck deck, const RunOptions& options, const Team& team);
+
+}  // namespace windward

@@ -1,0 +1,115 @@
+#include "solver/solver.hpp"
+
+#include <deque>
+
+namespace windward {
+
+Solver::Solver(const Problem& problem, const Plan& plan, const Team& team, const Source& initial)
+    : problem_(problem), plan_(plan), team_(team), tiles_(team.size()) {
+  for (int axis = 0; axis < 3; ++axis) {
+    shared_[axis] = problem.numerics.moving[axis] && plan.decomposition.split()[axis] > 1;
+  }
+  team.ranks().together([&] {
+    team.each([&](int worker) {
+      tiles_[worker] = std::make_unique<Tile>(team.device(worker), problem.numerics,
+                                              plan.decomposition.box(team.first() + worker),
+                                              plan.halo.tiles[worker].layout, plan.kernel);
+    });
+    exchange_ = std::make_unique<HaloExchange>(plan.halo, team, tiles_);
+    for (const auto& tile : tiles_) load(*tile, initial);
+  });
+}
+
+void Solver::load(Tile& tile, const Source& initial) const {
+  for (const Box& slab : slabs(tile.owned())) tile.write(initial(slab));
+  // The flow does not change, so its halo is filled once, from its source.
+  for (int axis = 0; axis < 3; ++axis) {
+    if (problem_.numerics.uniform || !problem_.numerics.moving[axis]) continue;
+    for (const Box& slab : slabs(tile.stored())) {
+      tile.write_courant(axis, problem_.courant(axis, slab));
+    }
+  }
+}
+
+void Solver::advance(Index step, Index count) {
+  // Factors are evaluated for many exchanges at a time, since that has a cost to start.
+  const Index batch = 256 * plan_.depth;
+  for (const Index end = step + count; step < end; step += batch) {
+    const std::vector<double> factors = problem_.schedule.factors(step, std::min(batch, end - step));
+    for (Index first = 0; first < std::ssize(factors); first += plan_.depth) {
+      const Index steps = std::min(plan_.depth, std::ssize(factors) - first);
+      advance_to_next_exchange(std::span(factors).subspan(first, steps));
+    }
+  }
+  team_.each([&](int worker) { team_.device(worker).finish(); });
+}
+
+void Solver::advance_to_next_exchange(std::span<const double> factors) {
+  const auto advance_interiors = [&] {
+    if (exchange_->between_ranks()) on_tiles([&](Tile& t) { t.advance_interior(factors, shared_); });
+  };
+  // A GPU gets its work before the host waits for the parcels; a core, after they are on their way.
+  const bool queued = team_.device(0).asynchronous();
+  exchange_->pack();
+  if (queued) advance_interiors();
+  exchange_->send();
+  if (!queued) advance_interiors();
+  exchange_->receive();
+  on_tiles([&](Tile& tile) { tile.advance(factors); });
+}
+
+void Solver::on_tiles(const std::function<void(Tile&)>& work) {
+  team_.each([&](int worker) {
+    Device& device = team_.device(worker);
+    device.start_clock();
+    work(*tiles_[worker]);
+    // A GPU that waits for no one is busy until it finishes, and is spared the clock's events.
+    if (!device.asynchronous() || exchange_->between_tiles()) device.stop_clock();
+  });
+}
+
+std::vector<Patch> Solver::gather(const std::vector<Wanted>& wanted) const {
+  const int me = team_.ranks().rank();
+  struct Part {
+    Patch patch;
+    Index3 shift;
+    std::optional<std::size_t> result;
+  };
+  std::vector<Patch> results;
+  std::deque<Part> parts;
+  Messages messages(team_.ranks());
+  for (const auto& [box, rank] : wanted) {
+    std::optional<std::size_t> result;
+    if (rank == me) {
+      result = results.size();
+      results.emplace_back(box);
+    }
+    for (const Piece& piece : plan_.decomposition.pieces(box)) {
+      const int owner = team_.owners().rank_of(piece.tile);
+      if (owner == me) {
+        parts.push_back({tile(piece.tile - team_.first()).read(piece.source), piece.shift, result});
+        if (rank != me) messages.send(rank, parts.back().patch.values);
+      } else if (rank == me) {
+        parts.push_back({Patch(piece.source), piece.shift, result});
+        messages.receive(owner, parts.back().patch.values);
+      }
+    }
+  }
+  messages.wait();
+  for (const Part& part : parts) {
+    if (part.result) results[*part.result].paste(part.patch, part.shift);
+  }
+  return results;
+}
+
+void Solver::for_each_slab(const std::function<void(const Patch&)>& visit) const {
+  std::vector<std::pair<const Tile*, Box>> mine;
+  for (const auto& tile : tiles_) {
+    for (const Box& slab : slabs(tile->owned())) mine.emplace_back(tile.get(), slab);
+  }
+  const Index rounds = team_.ranks().max(std::ssize(mine));
+  for (const auto& [tile, slab] : mine) visit(tile->read(slab));
+  for (Index round = std::ssize(mine); round < rounds; ++round) visit(Patch());
+}
+
+}  // namespace windward

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "solver/halo_exchange.hpp"
+#include "solver/plan.hpp"
+#include "solver/problem.hpp"
+#include "solver/tile.hpp"
+
+namespace windward {
+
+/// A field, spread over all ranks' workers, and the means to advance it. Every method that is not
+/// a plain getter is collective, and is called by the main thread.
+class Solver {
+ public:
+  Solver(const Problem& problem, const Plan& plan, const Team& team, const Source& initial);
+
+  /// Takes `count` steps, the first of which is number `step`, and waits for the devices.
+  void advance(Index step, Index count);
+
+  /// A box of the field, which may wrap around periodic axes, and the rank that wants it.
+  struct Wanted {
+    Box box;
+    int rank;
+  };
+  /// Gives each rank the boxes that it wants, in order, from the tiles that own their cells.
+  [[nodiscard]] std::vector<Patch> gather(const std::vector<Wanted>& wanted) const;
+
+  /// Shows each of this rank's cells once, in slabs. Every rank gets equally many, some empty, so
+  /// that `visit` may be collective.
+  void for_each_slab(const std::function<void(const Patch&)>& visit) const;
+
+  [[nodiscard]] const Problem& problem() const { return problem_; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] const Team& team() const { return team_; }
+  [[nodiscard]] const Tile& tile(int worker) const { return *tiles_[worker]; }
+  [[nodiscard]] const HaloExchange& exchange() const { return *exchange_; }
+
+ private:
+  void load(Tile& tile, const Source& initial) const;
+  void advance_to_next_exchange(std::span<const double> factors);
+  /// Has every worker do something to its tile, on its device's busy clock.
+  void on_tiles(const std::function<void(Tile&)>& work);
+
+  const Problem& problem_;
+  const Plan& plan_;
+  const Team& team_;
+  std::vector<std::unique_ptr<Tile>> tiles_;
+  std::unique_ptr<HaloExchange> exchange_;
+  /// The moving axes along which the domain is split.
+  std::array<bool, 3> shared_{};
+};
+
+}  // namespace windward

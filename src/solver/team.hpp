@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/factory.hpp"
+#include "comm/communicator.hpp"
+#include "comm/halo_plan.hpp"
+#include "io/provenance.hpp"
+
+namespace windward {
+
+enum class Backend { automatic, cuda, cpu };
+inline constexpr std::array backend_names{"auto", "cuda", "cpu"};
+
+inline constexpr int most_workers = 1024;
+
+struct TeamOptions {
+  Backend backend = Backend::automatic;
+  /// On each rank. By default one for each GPU or core that falls to the rank.
+  std::optional<Index> workers;
+  DeviceFactory factory = claim_device;
+};
+
+/// This rank's workers. A worker is an OpenMP thread that has claimed one device.
+class Team {
+ public:
+  /// Collective.
+  Team(const Communicator& ranks, const TeamOptions& options);
+
+  [[nodiscard]] const Communicator& ranks() const { return ranks_; }
+  [[nodiscard]] bool on_gpus() const { return claims_.front().gpu.has_value(); }
+  /// "cuda" or "cpu", and why, if that was left to choose.
+  [[nodiscard]] const char* backend() const { return on_gpus() ? "cuda" : "cpu"; }
+  [[nodiscard]] const std::string& reason() const { return reason_; }
+
+  /// This rank's workers.
+  [[nodiscard]] int size() const { return static_cast<int>(devices_.size()); }
+  [[nodiscard]] Device& device(int worker) const { return *devices_[worker]; }
+  /// Runs `work(worker)` on every worker's thread, and waits for them all.
+  void each(const std::function<void(int)>& work) const;
+
+  /// All ranks' workers, in rank order; this rank's start at `first()`.
+  [[nodiscard]] const std::vector<WorkerInfo>& roster() const { return roster_; }
+  [[nodiscard]] const TileOwners& owners() const { return owners_; }
+  [[nodiscard]] int first() const { return owners_.first(ranks_.rank()); }
+
+  /// Collective. Throws a MachineError unless every node and GPU has room for what all its ranks
+  /// ask: `device_bytes` on each worker's device, and `host_bytes` besides.
+  void require_memory(const std::vector<double>& device_bytes, double host_bytes) const;
+
+ private:
+  const Communicator& ranks_;
+  Communicator node_;
+  std::string reason_;
+  std::vector<Claim> claims_;
+  std::vector<std::unique_ptr<Device>> devices_;
+  std::vector<WorkerInfo> roster_;
+  TileOwners owners_{{}};
+};
+
+}  // namespace windward

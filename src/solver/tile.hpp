@@ -1,0 +1,57 @@
+#pragma once
+
+#include <span>
+
+#include "backend/device.hpp"
+#include "core/patch.hpp"
+
+namespace windward {
+
+/// One worker's part of the field, with its halo, on that worker's device.
+class Tile {
+ public:
+  /// Call it on the worker's thread, which first touches the memory.
+  Tile(Device& device, const Numerics& numerics, const Box& owned, const Layout& layout,
+       const Kernel& kernel);
+
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const Box& owned() const { return owned_; }
+  /// The owned cells and their halo.
+  [[nodiscard]] const Box& stored() const { return layout_.box(); }
+  /// The present field, for the halo exchange.
+  [[nodiscard]] double* field() const { return field_.get(); }
+
+  void write(const Patch& patch);
+  void write_courant(int axis, const Patch& patch);
+  /// Owned cells, in canonical form.
+  [[nodiscard]] Patch read(const Box& cells) const;
+
+  // Between two exchanges a tile takes one step for each of `factors`, in passes. Each pass also
+  // advances as much of the halo as the later ones will read.
+
+  /// Takes the first pass over those cells that need nothing from the tiles beside this one along
+  /// the `shared` axes. Optional, and done while the halos travel.
+  void advance_interior(std::span<const double> factors, const std::array<bool, 3>& shared);
+  /// Takes all the steps, but for what `advance_interior` has done.
+  void advance(std::span<const double> factors);
+
+ private:
+  [[nodiscard]] int next_pass(Index steps_left) const;
+  [[nodiscard]] Box target(Index steps_after) const;
+  void run_pass(const Box& cells, std::span<const double> factors);
+  void upload(double* array, const Patch& patch);
+
+  Device& device_;
+  Numerics numerics_;
+  Box owned_;
+  Layout layout_;
+  /// By the steps left, up to a full pass: how many the device takes at once.
+  std::vector<int> pass_lengths_;
+  Buffer field_, next_;
+  std::array<Buffer, 3> courant_, scratch_;
+  /// What every pass has in common.
+  Pass pass_;
+  Box interior_done_;
+};
+
+}  // namespace windward

@@ -1,0 +1,16 @@
+# Each test_NAME.py drives the program as a user would, and is the test cli.NAME. One that uses the
+# `any_backend` mark is also cli.NAME.cuda, which runs the marked tests on GPUs.
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(file ${files})
+  string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" name ${file})
+  set(labels cli)
+  if(name MATCHES "^standard")
+    list(APPEND labels regression)
+  endif()
+  windward_pytest(cli.${name} ${file} BACKEND cpu TIMEOUT 900 LABELS ${labels})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} marks REGEX "mark\\.any_backend")
+  if(marks)
+    windward_pytest(cli.${name}.cuda ${file} BACKEND cuda TIMEOUT 900 LABELS ${labels})
+  endif()
+endforeach()

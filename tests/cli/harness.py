@@ -1,0 +1,83 @@
+"""Runs the program as a user would."""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+INPUTS = ROOT / "inputs"
+BIN = Path(os.environ.get("WINDWARD_TEST_BIN", ROOT / "build" / "bin")).resolve()
+BACKEND = os.environ.get("WINDWARD_TEST_BACKEND") or "cpu"
+LAUNCHER = shlex.split(os.environ.get("WINDWARD_TEST_LAUNCHER", "mpirun -n"))
+
+# Small, lopsided, and with weights that round.
+SMALL = """\
+[grid]
+cells = [37, 23]
+
+[initial]
+q = "2 + sin(9*x + 1) * cos(7*y*x)"
+
+[velocity]
+x = 0.61
+y = -0.37
+
+[time]
+steps = 20
+"""
+
+
+def command_line(*args, ranks=1, program="windward"):
+    launcher = [*LAUNCHER, str(ranks)] if ranks > 1 else []
+    return [*launcher, str(BIN / program), *map(str, args)]
+
+
+def windward(*args, code=0, ranks=1, program="windward", env=None, timeout=600, **options):
+    """Runs a command in the working folder, and insists on its exit code."""
+    done = subprocess.run(
+        command_line(*args, ranks=ranks, program=program),
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+        env={**os.environ, **(env or {})},
+        check=False,
+        **options,
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def report(*args, **options):
+    """The one JSON object that a command prints."""
+    return json.loads(windward(*args, "--json", **options).stdout)
+
+
+def settings(*assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def write_deck(text=SMALL, name="deck.toml"):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return name
+
+
+def run(*assignments, deck=None, flags=(), **options):
+    """`windward run` of the small deck, or another, on the back end under test, into out.h5."""
+    return report(
+        *("run", deck or write_deck(), "-o", "out.h5", "--overwrite", "--backend", BACKEND),
+        *settings(*assignments),
+        *flags,
+        **options,
+    )
+
+
+def outside_data(name):
+    path = Path(os.environ.get("WINDWARD_TEST_DATA") or "WINDWARD_TEST_DATA") / name
+    if not path.exists():
+        pytest.skip(f"{name} is not in the folder that the CMake option WINDWARD_TEST_DATA names")
+    return path.resolve()

@@ -1,0 +1,18 @@
+windward_test_program(solver_tests)
+set(program $<TARGET_FILE:solver_tests>)
+
+foreach(backend cpu cuda)
+  foreach(ranks 1 2 3)
+    windward_test(solver.${backend}.ranks${ranks} COMMAND ${program} RANKS ${ranks}
+                  BACKEND ${backend} LABELS solver)
+  endforeach()
+endforeach()
+
+# The narrower kernels, which a processor that has wider ones would never run.
+foreach(isa AVX2 baseline)
+  windward_test(solver.cpu.${isa} COMMAND ${program} --gtest_filter=*RandomGrids* LABELS solver
+                ENV WINDWARD_CPU_ISA=${isa} WINDWARD_TEST_TRIALS=40)
+endforeach()
+
+windward_test(solver.cpu.fewer_threads COMMAND ${program} --gtest_filter=*RandomGrids* RANKS 2
+              LABELS solver ENV OMP_THREAD_LIMIT=2 OMP_DYNAMIC=true WINDWARD_TEST_TRIALS=40)

@@ -1,0 +1,184 @@
+// Seeded, awkward problems on awkward layouts, compared with the serial reference in every cell.
+// The data are random and the runs short, since smooth fields and long runs hide a wrong last bit.
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <numeric>
+
+#include "solver/run.hpp"
+#include "support/test_job.hpp"
+
+namespace windward::test {
+namespace {
+
+enum class FlowKind { uniform, general };
+
+struct Trial {
+  std::vector<Index> cells;
+  std::vector<std::string> settings;
+  /// Axes whose velocity is random, face by face.
+  std::vector<int> noisy_axes;
+  Index workers = 1;
+  RunOptions options;
+};
+
+/// WINDWARD_TEST_TRIALS scales the number of trials, in percent: down for compute-sanitizer, or up
+/// for a longer hunt.
+int scaled(int trials) {
+  const char* percent = std::getenv("WINDWARD_TEST_TRIALS");
+  return percent == nullptr ? trials : std::max(1, trials * std::stoi(percent) / 100);
+}
+
+std::vector<Index> draw_cells(Dice& dice) {
+  const Index dimensions = dice.whole(1, 3);
+  const std::vector<std::vector<Index>> longest{{3, 40, 5000}, {3, 40, 140, 620}, {3, 12, 50, 75}};
+  std::vector<Index> cells(dimensions);
+  for (Index& count : cells) count = dice.whole(1, dice.among(longest[dimensions - 1]));
+  return cells;
+}
+
+void draw_flow(Dice& dice, FlowKind kind, Trial& trial) {
+  const auto dimensions = static_cast<int>(trial.cells.size());
+  const Index sure_to_move = dice.whole(0, dimensions - 1);
+  for (int axis = 0; axis < dimensions; ++axis) {
+    const bool moves = axis == sure_to_move || !dice.one_in(4);
+    // About equally many cells per unit time along each axis, so that every term counts.
+    const double speed = dice.real(0.2, 1) / static_cast<double>(trial.cells[axis]);
+    if (moves) {
+      trial.settings.push_back(
+          fmt::format("velocity.{}={}", axis_names[axis], dice.one_in(2) ? speed : -speed));
+    }
+    if (kind == FlowKind::general && moves && !dice.one_in(4)) trial.noisy_axes.push_back(axis);
+    if (kind == FlowKind::general || !moves) {
+      trial.settings.push_back(
+          fmt::format("boundary.{}={}", axis_names[axis], boundary_names[dice.whole(0, 2)]));
+    }
+  }
+  trial.settings.push_back(fmt::format("boundary.inflow={}", dice.real(-1, 1)));
+  // Each face is at most 1 cell per unit time, and a cell may empty through all of them.
+  const double most_dt = 1.0 / dimensions / (kind == FlowKind::general ? 2 : 1);
+  trial.settings.push_back(fmt::format("time.dt={}", dice.real(0.5, 1) * most_dt));
+  if (kind == FlowKind::general && dice.one_in(2)) {
+    trial.settings.emplace_back("velocity.factor=cos(0.7*t)");
+  }
+}
+
+void draw_layout(Dice& dice, Trial& trial) {
+  trial.workers = dice.whole(1, 4);
+  PlanOptions& plan = trial.options.plan;
+  if (dice.one_in(3)) plan.steps_per_pass = dice.whole(1, 30);
+  if (dice.one_in(3)) plan.halo_depth = dice.whole(1, 60);
+  if (dice.one_in(4)) return;
+  plan.split.assign(trial.cells.size(), 1);
+  for (Index tiles = trial.workers * world().size(), factor = 2; tiles > 1; ++factor) {
+    for (; tiles % factor == 0; tiles /= factor) {
+      plan.split[dice.whole(0, std::ssize(plan.split) - 1)] *= factor;
+    }
+  }
+}
+
+Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, bool limited) {
+  Trial trial{cells};
+  draw_flow(dice, kind, trial);
+  if (limited) trial.settings.push_back(fmt::format("scheme.name={}", scheme_names[dice.whole(1, 4)]));
+  const Index volume = std::accumulate(cells.begin(), cells.end(), Index{1}, std::multiplies());
+  const Index affordable = (limited || kind == FlowKind::general ? 1'500'000 : 20'000'000) / volume;
+  const Index steps = dice.whole(1, std::clamp<Index>(affordable, 9, dice.one_in(3) ? 300 : 60));
+  trial.settings.push_back(fmt::format("time.steps={}", steps));
+  if (dice.one_in(3)) trial.settings.push_back(fmt::format("output.every={}", dice.whole(1, steps)));
+  trial.settings.push_back(fmt::format("grid.cells=[{}]", fmt::join(cells, ",")));
+  draw_layout(dice, trial);
+  return trial;
+}
+
+void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
+  const PlanOptions& plan = trial.options.plan;
+  SCOPED_TRACE(fmt::format("seed {}: {}; noisy axes {}; {} workers, split {}, pass {}, halo {}", seed,
+                           fmt::join(trial.settings, " "), fmt::join(trial.noisy_axes, ","),
+                           trial.workers, fmt::join(plan.split, ","),
+                           plan.steps_per_pass.value_or(0), plan.halo_depth.value_or(0)));
+  AdvectionDeck deck = parse_advection(Deck("initial.q = 0", "trial", ""), trial.settings);
+  deck.initial.source = Noise{seed, -1, 2};
+  for (const int axis : trial.noisy_axes) {
+    const double speed = deck.grid.spacing(axis);
+    deck.velocity.components[axis].source = Noise{seed + 1 + axis, -speed, speed};
+  }
+  const Team team(world(), {backend(), trial.workers});
+  RunOptions options = trial.options;
+
+  options.verify = VerifyMode::full;
+  const RunReport full = run(deck, options, team);
+  EXPECT_EQ(full.failures, std::vector<std::string>{});
+  EXPECT_EQ(full.verify.compared, deck.grid.box().volume() * full.snapshots);
+
+  // Sampling cuts the run into other passes, and must raise no false alarm.
+  options.verify = VerifyMode::sampled;
+  const RunReport sampled = run(deck, options, team);
+  EXPECT_EQ(sampled.failures, std::vector<std::string>{});
+  EXPECT_EQ(sampled.digest, full.digest);
+  EXPECT_GT(sampled.verify.compared, 0);
+  EXPECT_LE(sampled.verify.coverage, 1);
+}
+
+class Property : public testing::TestWithParam<std::tuple<FlowKind, bool>> {
+ protected:
+  static void try_one(std::uint64_t number, const std::vector<Index>& cells = {}) {
+    const auto [kind, limited] = GetParam();
+    const std::uint64_t seed =
+        number * 1000 + world().size() * 10UL + (kind == FlowKind::general ? 2 : 0) + (limited ? 1 : 0);
+    Dice dice(seed);
+    expect_reference_bits(draw_trial(dice, cells.empty() ? draw_cells(dice) : cells, kind, limited), seed);
+  }
+};
+
+TEST_P(Property, RandomGrids) {
+  const int trials = scaled(world().size() == 1 ? 120 : 25);
+  for (int i = 0; i < trials && !HasFailure(); ++i) try_one(i);
+}
+
+TEST_P(Property, AwkwardGrids) {
+  std::uint64_t number = 1'000'000;
+  for (const std::vector<Index>& cells :
+       {std::vector<Index>{1}, {1, 1}, {1, 1, 1}, {597, 43}, {501, 500}, {2, 131, 67}}) {
+    for (int i = 0; i < scaled(3); ++i) try_one(++number, cells);
+  }
+}
+
+// More rows than a GPU's grid has blocks in y or z.
+TEST_P(Property, LongThinGrids) {
+  try_one(2'000'000, {3, 300'000});
+  try_one(2'000'001, {300'000, 3});
+  try_one(2'000'002, {1, 2, 70'000});
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Property,
+                         testing::Combine(testing::Values(FlowKind::uniform, FlowKind::general),
+                                          testing::Bool()),
+                         [](const auto& test) {
+                           const bool uniform = std::get<0>(test.param) == FlowKind::uniform;
+                           return fmt::format("{}{}", uniform ? "Uniform" : "General",
+                                              std::get<1>(test.param) ? "Limited" : "Upwind");
+                         });
+
+// Large enough for every fused kernel to take its full depth and widest shape, and for the interior
+// to be advanced while halos travel.
+TEST(FullDepth, MatchesTheReference) {
+  const std::vector<std::vector<std::string>> flows{
+      {"velocity.x=-1", "time.steps=263"},
+      {"velocity.y=1", "time.steps=131"},
+      {"velocity={x=1,y=-0.7}", "time.steps=127"},
+      {"velocity={x=-1,y=0.7}", "scheme.name=mc", "time.steps=11"},
+      {"velocity={x='y-0.4',y='0.6-x'}", "boundary={x='open',y='wall',inflow=0.3}", "time.steps=39"},
+      {"velocity={x=1,y=-0.7,z=0.4}", "grid.cells=[277,91,83]", "time.steps=21"}};
+  std::uint64_t seed = 0;
+  for (const auto& flow : flows) {
+    Trial trial{{}, {"grid.cells=[1531,1277]", "time.cfl=0.83"}};
+    trial.settings.insert(trial.settings.end(), flow.begin(), flow.end());
+    expect_reference_bits(trial, ++seed);
+  }
+}
+
+}  // namespace
+}  // namespace windward::test

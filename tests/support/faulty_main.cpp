@@ -1,0 +1,78 @@
+// `windward`, with a fault planted in one worker's device: WINDWARD_FAULT=KIND:WORKER.
+//
+//   kernel   every pass flips the last bit of the cells it writes
+//   cell     every pass flips the last bit of one cell
+//   halo     every exchange flips the last bit of the halo's cells
+//   leak     every pass empties one cell, which loses mass
+//   crash    the third pass throws
+
+#include <bit>
+#include <cstdlib>
+#include <set>
+
+#include "app/command.hpp"
+#include "support/forwarding_device.hpp"
+
+namespace windward::test {
+namespace {
+
+double flipped(double value) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) ^ 1);
+}
+
+class FaultyDevice final : public ForwardingDevice {
+ public:
+  FaultyDevice(std::unique_ptr<Device> real, std::string kind)
+      : ForwardingDevice(std::move(real)), kind_(std::move(kind)) {}
+
+  void advance(const Pass& pass) override {
+    ForwardingDevice::advance(pass);
+    fields_.insert({pass.in - Layout::margin, pass.out - Layout::margin});
+    if (pass.target.volume() == 1) return;  // a GPU warming up
+    const Box& all = pass.target;
+    const Box middle = Box::around(
+        {(all.lo[0] + all.hi[0]) / 2, (all.lo[1] + all.hi[1]) / 2, (all.lo[2] + all.hi[2]) / 2});
+    const Box& box = kind_ == "kernel" ? all : middle;
+    if (kind_ == "kernel" || kind_ == "cell") {
+      change(pass.out, pass.offset(box.lo), box.extents(), pass.stride, flipped);
+    } else if (kind_ == "leak") {
+      change(pass.out, pass.offset(box.lo), box.extents(), pass.stride, [](double) { return 0.0; });
+    } else if (kind_ == "crash" && ++passes_ == 3) {
+      throw MachineError("the planted crash");
+    }
+  }
+
+  void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
+    ForwardingDevice::copy_blocks(to, from, blocks);
+    if (kind_ != "halo" || !fields_.contains(to)) return;
+    for (const BlockCopy& block : blocks) change(to, block.to, block.extent, block.to_stride, flipped);
+  }
+
+ private:
+  void change(double* array, Index first, const Index3& extent, const Index3& stride,
+              double (*spoil)(double)) {
+    const Index3 dense{1, extent[0], extent[0] * extent[1]};
+    std::vector<double> values(dense[2] * extent[2]);
+    download(values, array, {extent, first, 0, stride, dense});
+    for (double& value : values) value = spoil(value);
+    upload(array, values, {extent, 0, first, dense, stride});
+  }
+
+  std::string kind_;
+  std::set<const double*> fields_;
+  int passes_ = 0;
+};
+
+std::unique_ptr<Device> claim_faulty_device(const Claim& claim) {
+  const char* setting = std::getenv("WINDWARD_FAULT");
+  const std::string fault = setting == nullptr ? "" : setting;
+  if (!fault.ends_with(":" + std::to_string(claim.worker))) return claim_device(claim);
+  return std::make_unique<FaultyDevice>(claim_device(claim), fault.substr(0, fault.find(':')));
+}
+
+}  // namespace
+}  // namespace windward::test
+
+int main(int argc, char** argv) {
+  return windward::run_program(argc, argv, windward::test::claim_faulty_device);
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/device.hpp"
+
+namespace windward::test {
+
+/// Passes everything on to a real device. A test overrides what it wants to go wrong.
+class ForwardingDevice : public Device {
+ public:
+  explicit ForwardingDevice(std::unique_ptr<Device> real) : real_(std::move(real)) {}
+
+  [[nodiscard]] bool asynchronous() const override { return real_->asynchronous(); }
+  void befriend(int gpu) override { real_->befriend(gpu); }
+  Buffer allocate(Index count, Memory memory) override { return real_->allocate(count, memory); }
+  void copy(double* to, const double* from, Index count, Queue queue) override {
+    real_->copy(to, from, count, queue);
+  }
+  void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
+    real_->copy_blocks(to, from, blocks);
+  }
+  void upload(double* to, std::span<const double> from, const BlockCopy& block) override {
+    real_->upload(to, from, block);
+  }
+  void download(std::span<double> to, const double* from, const BlockCopy& block) override {
+    real_->download(to, from, block);
+  }
+  [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,
+                              Index most_steps) const override {
+    return real_->kernel(stencil, extents, most_steps);
+  }
+  void advance(const Pass& pass) override { real_->advance(pass); }
+  std::unique_ptr<Event> make_event() override { return real_->make_event(); }
+  void wait(Queue queue, const Event& event) override { real_->wait(queue, event); }
+  void finish() override { real_->finish(); }
+  void start_clock() override { real_->start_clock(); }
+  void stop_clock() override { real_->stop_clock(); }
+  [[nodiscard]] double busy_seconds() const override { return real_->busy_seconds(); }
+  double spin(double count) override { return real_->spin(count); }
+
+ private:
+  std::unique_ptr<Device> real_;
+};
+
+}  // namespace windward::test

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <random>
+#include <vector>
+
+#include "solver/team.hpp"
+
+namespace windward::test {
+
+/// The ranks that this test program was started on.
+const Communicator& world();
+
+/// From WINDWARD_TEST_BACKEND. The program is skipped if that is "cuda" and there is no GPU.
+Backend backend();
+
+/// Draws that are the same on every rank, compiler and standard library.
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+
+  std::uint64_t bits() { return engine_(); }
+  /// From `least` to `most`, both included.
+  Index whole(Index least, Index most) {
+    return least + static_cast<Index>(bits() % static_cast<std::uint64_t>(most - least + 1));
+  }
+  double real(double low, double high) {
+    return low + (high - low) * static_cast<double>(bits() >> 11) * 0x1p-53;
+  }
+  bool one_in(Index n) { return whole(1, n) == 1; }
+  template <class T>
+  T among(const std::vector<T>& choices) {
+    return choices[whole(0, std::ssize(choices) - 1)];
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace windward::test

@@ -1,0 +1,110 @@
+#include <gtest/gtest.h>
+
+#include "comm/halo_plan.hpp"
+#include "core/decomposition.hpp"
+#include "core/text.hpp"
+#include "devices/decide.hpp"
+#include "support/test_job.hpp"
+
+namespace windward::test {
+namespace {
+
+Numerics flow(const Index3& cells, const std::array<bool, 3>& moving) {
+  Numerics numerics{cells};
+  numerics.moving = moving;
+  return numerics;
+}
+
+TEST(Box, SlabsAndDifferencesCoverEachCellOnce) {
+  const Box box{{-2, 1, 0}, {5, 6, 3}};
+  const Box hole{{0, 0, 1}, {3, 4, 2}};
+  std::vector<Box> rest = subtract(box, hole);
+  rest.push_back(hole);
+  for (const auto& parts : {slabs(box, 3), slabs(box, 20), slabs(box, 80), rest}) {
+    for_each_cell(box, [&](const Index3& cell) {
+      EXPECT_EQ(std::ranges::count_if(parts, [&](const Box& b) { return b.contains(cell); }), 1);
+    });
+  }
+  for (const Box& slab : slabs(box, 20)) EXPECT_LE(slab.volume(), 20);
+}
+
+TEST(Decomposition, EveryCellHasTheOwnerWhoseBoxHoldsIt) {
+  const Numerics numerics = flow({7, 3, 2}, {true, true, true});
+  const Decomposition tiles(numerics, {3, 5, 2});
+  Index cells = 0;
+  for (int tile = 0; tile < tiles.tiles(); ++tile) {
+    cells += tiles.box(tile).volume();
+    for_each_cell(tiles.box(tile), [&](const Index3& cell) { EXPECT_EQ(tiles.owner(cell), tile); });
+  }
+  EXPECT_EQ(cells, 42);
+}
+
+TEST(Decomposition, CountsPast32Bits) {
+  constexpr Index most = (Index{1} << 31) - 1;
+  const Decomposition tiles(flow({most, 1 << 20, 1}, {true, true, false}), {1000, 4, 1});
+  EXPECT_EQ(tiles.box(3999).hi, (Index3{most, 1 << 20, 1}));
+  EXPECT_EQ(tiles.owner({most - 1, (1 << 20) - 1, 0}), 3999);
+}
+
+TEST(Decomposition, ChoosesTheLeastHaloTraffic) {
+  EXPECT_EQ(choose_split(flow({4096, 4096, 1}, {false, true, false}), 2, 8), (Index3{8, 1, 1}));
+  EXPECT_EQ(choose_split(flow({4096, 4096, 1}, {true, false, false}), 2, 8), (Index3{1, 8, 1}));
+  EXPECT_EQ(choose_split(flow({4096, 4096, 1}, {true, true, false}), 2, 16), (Index3{4, 4, 1}));
+  EXPECT_EQ(choose_split(flow({512, 512, 512}, {true, true, true}), 3, 64), (Index3{4, 4, 4}));
+  EXPECT_EQ(choose_split(flow({3, 300000, 1}, {true, true, false}), 2, 7), (Index3{1, 7, 1}));
+}
+
+TEST(HaloPlan, SendsOneMessageToEachNeighbouringRank) {
+  const Numerics numerics = flow({64, 64, 1}, {true, true, false});
+  const HaloPlan plan(numerics, Decomposition(numerics, {4, 3, 1}), TileOwners({4, 4, 4}), 1, 2);
+  // The flow is positive, so rows go up: two of them, and a corner for each of the four tiles.
+  ASSERT_EQ(plan.outgoing.size(), 1);
+  EXPECT_EQ(plan.outgoing.at(2).count, 2 * 64 + 4 * 4);
+  ASSERT_EQ(plan.incoming.size(), 1);
+  EXPECT_EQ(plan.incoming.at(0).count, 2 * 64 + 4 * 4);
+}
+
+TEST(Weights, AddToExactlyOne) {
+  Dice dice(2);
+  for (int i = 0; i < 1000; ++i) {
+    const std::array given{dice.real(-0.3, 0.3), dice.real(-0.3, 0.3), dice.real(-1e-5, 1e-5)};
+    const auto c = round_courant(given, Scheme::upwind);
+    const double stays = 1 - std::abs(c[0]) - std::abs(c[1]) - std::abs(c[2]);
+    const long double sum = 0.0L + stays + std::abs(c[0]) + std::abs(c[1]) + std::abs(c[2]);
+    EXPECT_EQ(sum, 1.0L);
+    for (int axis = 0; axis < 3; ++axis) EXPECT_NEAR(c[axis], given[axis], 0x1p-54);
+  }
+}
+
+TEST(Weights, LandOnTheLimit) {
+  EXPECT_EQ(round_courant({0, -1 - 1e-13, 0}, Scheme::upwind), (std::array{0.0, -1.0, 0.0}));
+  EXPECT_EQ(round_courant({1 - 1e-13, 0, 0}, Scheme::upwind), (std::array{1.0, 0.0, 0.0}));
+  EXPECT_EQ(round_courant({1 + 1e-13, 0.7, 0}, Scheme::mc), (std::array{1.0, 0.7, 0.0}));
+}
+
+TEST(Shares, RanksDivideTheGpusTheyAllSee) {
+  using Names = std::vector<std::string>;
+  const Names four{"a", "b", "c", "d"};
+  EXPECT_EQ(share_of_gpus({four}, 0), four);
+  EXPECT_EQ(share_of_gpus({four, four}, 1), (Names{"c", "d"}));
+  EXPECT_EQ(share_of_gpus({four, {"d", "c", "b", "a"}}, 1), (Names{"c", "d"}));
+  EXPECT_EQ(share_of_gpus({{"a"}, {"b"}}, 1), Names{"b"});
+  EXPECT_EQ(share_of_gpus(std::vector<Names>(3, {"a", "b"}), 2), Names{"a"});
+}
+
+TEST(Shares, RanksDivideTheCoresTheyAllMayUse) {
+  EXPECT_EQ(share_of_cores({{0, 1, 2, 3}, {0, 1, 2, 3}}, 0), 2);
+  EXPECT_EQ(share_of_cores({{0, 1, 2}, {3}}, 0), 3);
+  EXPECT_EQ(share_of_cores({{0}, {0}, {0}}, 2), 1);
+}
+
+TEST(Text, IsEasyToRead) {
+  EXPECT_EQ(count_text(1234567), "1,234,567");
+  EXPECT_EQ(count_text(1, "rank"), "1 rank");
+  EXPECT_EQ(bytes_text(1.5 * (1 << 30)), "1.50 GiB");
+  EXPECT_EQ(seconds_text(3900), "1:05:00");
+  EXPECT_EQ(nearest("Cels", {"lower", "cells", "upper"}), "cells");
+}
+
+}  // namespace
+}  // namespace windward::test

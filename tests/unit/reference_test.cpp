@@ -1,0 +1,88 @@
+// The reference, on cases small enough to check on paper.
+
+#include <gtest/gtest.h>
+
+#include "reference/advection.hpp"
+#include "reference/limiter.hpp"
+
+namespace windward::test {
+namespace {
+
+using Values = std::vector<double>;
+
+Patch patch_of(const Index3& cells, const Values& values) {
+  Patch patch({{}, cells});
+  patch.values = values;
+  return patch;
+}
+
+Values after_one_step(const Numerics& numerics, const Values& q, const Values& faces = {},
+                      double factor = 1) {
+  reference::Advection solver(numerics, patch_of(numerics.cells, q),
+                              {patch_of({std::ssize(faces), 1, 1}, faces)});
+  solver.step(factor);
+  return solver.field().values;
+}
+
+Numerics line(Index cells, Scheme scheme, double courant) {
+  Numerics numerics{{cells, 1, 1}, scheme};
+  numerics.courant[0] = courant;
+  return numerics;
+}
+
+Numerics varying_line(Index cells, Scheme scheme, Boundary boundary, double inflow) {
+  Numerics numerics{{cells, 1, 1}, scheme, {boundary}, inflow};
+  numerics.uniform = false;
+  return numerics;
+}
+
+TEST(Reference, UpwindMovesAShareDownwindAndWraps) {
+  EXPECT_EQ(after_one_step(line(3, Scheme::upwind, 0.25), {4, 0, 8}), (Values{5, 1, 6}));
+  EXPECT_EQ(after_one_step(line(3, Scheme::upwind, -0.25), {4, 0, 8}), (Values{3, 2, 7}));
+}
+
+TEST(Reference, UpwindAxesActOnTheSameOldState) {
+  Numerics numerics{{3, 3, 1}};
+  numerics.moving = {true, true, false};
+  numerics.courant = {0.25, -0.5, 0};
+  EXPECT_EQ(after_one_step(numerics, {0, 0, 0, 0, 8, 0, 0, 0, 0}),
+            (Values{0, 4, 0, 0, 2, 2, 0, 0, 0}));
+}
+
+TEST(Reference, FacesCarryTheirUpwindCell) {
+  const Numerics open = varying_line(3, Scheme::upwind, Boundary::open, 16);
+  // Fluxes 8, -1, 2, 4: inflow on the left, outflow on the right.
+  EXPECT_EQ(after_one_step(open, {2, 4, 8}, {0.5, -0.25, 0.5, 0.5}), (Values{11, 1, 6}));
+  // Reversed and halved: fluxes -0.5, 0.25, -2, -4.
+  EXPECT_EQ(after_one_step(open, {2, 4, 8}, {0.5, -0.25, 0.5, 0.5}, -0.5), (Values{1.25, 6.25, 10}));
+}
+
+TEST(Reference, LimitersTakeTheirTextbookSlopes) {
+  using reference::half_slope;
+  EXPECT_EQ(half_slope(Scheme::minmod, 2, 6), 1);
+  EXPECT_EQ(half_slope(Scheme::mc, 4, 6), 2.5);
+  EXPECT_EQ(half_slope(Scheme::mc, -1, -6), -1);
+  EXPECT_EQ(half_slope(Scheme::vanleer, 2, 6), 1.5);
+  EXPECT_EQ(half_slope(Scheme::superbee, 4, 6), 3);
+  EXPECT_EQ(half_slope(Scheme::superbee, 6, 2), 2);
+  for (const Scheme scheme : {Scheme::minmod, Scheme::mc, Scheme::vanleer, Scheme::superbee}) {
+    EXPECT_EQ(half_slope(scheme, 1, -1), 0);
+    EXPECT_EQ(half_slope(scheme, 0, 0), 0);
+    EXPECT_EQ(half_slope(scheme, 0x1p-600, 0x1p-600), 0x1p-601) << "the product underflows";
+  }
+}
+
+TEST(Reference, LimitedSweepCarriesTheSlope) {
+  // Only cell 1 has a slope: 4 + (1 - 0.5) * 2 = 5 leaves it.
+  const Values q{0, 4, 8, 8};
+  EXPECT_EQ(after_one_step(line(4, Scheme::minmod, 0.5), q), (Values{4, 1.5, 6.5, 8}));
+  const Values faces(5, 0.5);
+  EXPECT_EQ(after_one_step(varying_line(4, Scheme::minmod, Boundary::periodic, 0), q, faces),
+            (Values{4, 1.5, 6.5, 8}));
+  // The inflow is below cell 0, yet gives it no slope.
+  EXPECT_EQ(after_one_step(varying_line(4, Scheme::minmod, Boundary::open, -4), q, faces),
+            (Values{-2, 1.5, 6.5, 8}));
+}
+
+}  // namespace
+}  // namespace windward::test
