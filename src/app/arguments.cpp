@@ -67,7 +67,8 @@ void Arguments::option(const std::string& names, const std::string& form, const 
     try {
       parse(text);
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{} {}: {}", names.substr(names.rfind(',') + 1), text, error.what()));
+      throw InputError(
+          fmt::format("{} {}: {}", names.substr(names.rfind(',') + 1), text, error.what()));
     }
   };
   app_.add_option_function<std::string>(names, named_parse, help)->type_name(form)->take_last();
@@ -84,8 +85,9 @@ void Arguments::repeated(const std::string& names, const std::string& form,
 
 void Arguments::whole(const std::string& names, std::optional<Index>& value, Index least,
                       Index most, const std::string& help) {
-  option(names, "N", help,
-         [&value, least, most](const std::string& text) { value = parse_whole(text, least, most); });
+  option(names, "N", help, [&value, least, most](const std::string& text) {
+    value = parse_whole(text, least, most);
+  });
 }
 
 Index Arguments::parse_whole(const std::string& text, Index least, Index most) {

@@ -57,15 +57,16 @@ void bench_advection(const std::vector<BenchCase>& cases, const BenchOptions& op
                giga_text(baseline), giga_text(solver), fmt::format("{:.1f}x", solver / baseline),
                limit ? giga_text(*limit) : "",
                fmt::format("{}, {}", run.kernel.name, count_text(run.kernel.depth, "step"))});
-    list.append(Json::object({{"name", which.name},
-                              {"cells", Json::list(std::span(run.grid.cells).first(which.dimensions))},
-                              {"roofline", roofline},
-                              {"baseline", baseline},
-                              {"solver", solver},
-                              {"arithmetic_limit", limit},
-                              {"kernel", run.kernel.name},
-                              {"steps_per_pass", run.kernel.depth},
-                              {"verify", verify_json(run.verify)}}));
+    list.append(
+        Json::object({{"name", which.name},
+                      {"cells", Json::list(std::span(run.grid.cells).first(which.dimensions))},
+                      {"roofline", roofline},
+                      {"baseline", baseline},
+                      {"solver", solver},
+                      {"arithmetic_limit", limit},
+                      {"kernel", run.kernel.name},
+                      {"steps_per_pass", run.kernel.depth},
+                      {"verify", verify_json(run.verify)}}));
     for (const std::string& failure : run.failures) {
       outcome.failures.push_back(fmt::format("{}: {}", which.description, failure));
     }

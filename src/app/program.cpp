@@ -34,7 +34,8 @@ const char* status_of(ExitCode code) {
 
 void print(const Outcome& outcome, bool as_json) {
   Json json = Json::object({{"status", status_of(outcome.code)}});
-  if (!outcome.failures.empty()) json.set("message", fmt::format("{}", fmt::join(outcome.failures, "; ")));
+  if (!outcome.failures.empty())
+    json.set("message", fmt::format("{}", fmt::join(outcome.failures, "; ")));
   json.set_all(outcome.json).set("version", version);
   std::fputs((as_json ? json.text() : outcome.summary).c_str(), stdout);
   std::fflush(stdout);

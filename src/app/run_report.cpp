@@ -43,15 +43,17 @@ std::string tiles_text(const RunReport& report, bool dry_run) {
 
 void add_results(Table& lines, const RunReport& report) {
   const Seconds& seconds = report.seconds;
-  lines.add({"Speed", fmt::format("{} G updates/s, {} stepping", giga_text(report.updates_per_second()),
-                                  seconds_text(seconds.stepping))});
+  lines.add(
+      {"Speed", fmt::format("{} G updates/s, {} stepping", giga_text(report.updates_per_second()),
+                            seconds_text(seconds.stepping))});
   lines.add({"Time", fmt::format("{} in all; set-up {}, verifying {}, snapshots {}",
                                  seconds_text(seconds.total), seconds_text(seconds.setup),
                                  seconds_text(seconds.verify), seconds_text(seconds.output))});
   if (report.halo_bytes > 0) {
-    lines.add({"Halos", fmt::format("{} by {} transport, {} waiting for other ranks",
-                                    bytes_text(static_cast<double>(report.halo_bytes)),
-                                    report.halo_transport, seconds_text(report.halo_wait_seconds))});
+    lines.add(
+        {"Halos", fmt::format("{} by {} transport, {} waiting for other ranks",
+                              bytes_text(static_cast<double>(report.halo_bytes)),
+                              report.halo_transport, seconds_text(report.halo_wait_seconds))});
   }
   lines.add({"Mass", fmt::format("{:.15g} at first, {:.15g} at last", report.initial_mass,
                                  report.final_mass)});
@@ -72,8 +74,9 @@ std::string run_summary(const RunReport& report, const RunOptions& options, cons
                                     shape_text(report.grid.cells, dimensions), scheme_of(report),
                                     count_text(report.steps, "step"), report.dt, report.time)});
   lines.add({"Backend", team_text(team)});
-  lines.add({"Tiles", fmt::format("{}, halos exchanged every {}", shape_text(report.split, dimensions),
-                                  count_text(report.halo_depth, "step"))});
+  lines.add(
+      {"Tiles", fmt::format("{}, halos exchanged every {}", shape_text(report.split, dimensions),
+                            count_text(report.halo_depth, "step"))});
   lines.add({"Kernel", fmt::format("{}; {}; {} a pass", report.kernel.name, report.kernel.shape,
                                    count_text(report.kernel.depth, "step"))});
   if (options.dry_run) {
@@ -114,7 +117,8 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
   Json halo = Json::object({{"depth", report.halo_depth}});
   if (!options.dry_run) {
     json.set("digest", digest_text(report.digest));
-    json.set("mass", Json::object({{"initial", report.initial_mass}, {"final", report.final_mass}}));
+    json.set("mass",
+             Json::object({{"initial", report.initial_mass}, {"final", report.final_mass}}));
     json.set("updates_per_second", report.updates_per_second());
     halo.set("bytes", report.halo_bytes);
     halo.set("wait_seconds", report.halo_wait_seconds);

@@ -38,13 +38,14 @@ std::string verify_text(const VerifyReport& verify, const std::string& work) {
     return fmt::format("{}: {} of {} DIFFER from the serial reference", mode,
                        count_text(verify.unequal), count_text(verify.compared, "value"));
   }
-  std::string text =
-      fmt::format("{}: {} equal to the serial reference", mode, count_text(verify.compared, "value"));
+  std::string text = fmt::format("{}: {} equal to the serial reference", mode,
+                                 count_text(verify.compared, "value"));
   if (verify.coverage >= 1) return text;
   // Rounded down, so as never to claim more.
   const double percent = 100 * verify.coverage;
   const double unit = percent > 0 ? std::pow(10, std::floor(std::log10(percent)) - 1) : 1;
-  return fmt::format("{}, covering {:.2g}% of the {}", text, std::floor(percent / unit) * unit, work);
+  return fmt::format("{}, covering {:.2g}% of the {}", text, std::floor(percent / unit) * unit,
+                     work);
 }
 
 Json verify_json(const VerifyReport& verify) {

@@ -19,7 +19,8 @@ Json worker_json(const WorkerInfo& worker);
 std::string verify_text(const VerifyReport& verify, const std::string& work);
 Json verify_json(const VerifyReport& verify);
 
-/// Collective. Sets the total, and charges what no other phase took, such as starting MPI, to set-up.
+/// Collective. Sets the total, and charges what no other phase took, such as starting MPI, to
+/// set-up.
 void count_from_start(Seconds& seconds, const Context& context);
 Json seconds_json(const Seconds& seconds);
 

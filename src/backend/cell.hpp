@@ -53,8 +53,8 @@ WINDWARD_CELL double half_slope(double a, double b) {
   if constexpr (S == Scheme::mc) slope = at_most_least(0.25 * (a + b));
   if constexpr (S == Scheme::superbee) slope = at_most_least(0.5 * most);
   if constexpr (S == Scheme::vanleer) slope = most == 0 ? 0 : least * (most / (a + b));
-  // Signs are compared, never multiplied: the product could underflow. Where a difference is zero
-  // the slope is zero either way, so the cheapest test on each processor will do.
+    // Signs are compared, never multiplied: the product could underflow. Where a difference is zero
+    // the slope is zero either way, so the cheapest test on each processor will do.
 #ifdef __CUDA_ARCH__
   return (__double2hiint(a) ^ __double2hiint(b)) < 0 ? 0 : slope;
 #else

@@ -120,8 +120,8 @@ struct GeneralSweep {
 
   template <bool Edge>
   WINDWARD_CELL void operator()(Index i, const Index3& cell, NearEdge<Edge> /*tag*/) const {
-    const double left = drained_cell(m[i], flux<Edge>(i, cell[Axis]),
-                                     flux<Edge>(i + stride[Axis], cell[Axis] + 1));
+    const double left =
+        drained_cell(m[i], flux<Edge>(i, cell[Axis]), flux<Edge>(i + stride[Axis], cell[Axis] + 1));
     if constexpr (!Last) {
       double sum = divergence<0>(i);
       if constexpr (Axis == 1) sum += divergence<1>(i);
@@ -168,8 +168,9 @@ void one_step(const Pass& pass, Apply apply) {
       if (stencil.uniform) {
         apply(pass.target, UniformUpwind<axes()>{stencil.weights, pass.stride, pass.in, pass.out});
       } else {
-        apply(pass.target, GeneralUpwind<axes()>{pass.bounds, pass.stride, pass.courant,
-                                                 pass.factor[0], stencil.inflow, pass.in, pass.out});
+        apply(pass.target,
+              GeneralUpwind<axes()>{pass.bounds, pass.stride, pass.courant, pass.factor[0],
+                                    stencil.inflow, pass.in, pass.out});
       }
     });
   }

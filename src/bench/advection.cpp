@@ -12,8 +12,8 @@ AdvectionDeck deck_of(const BenchCase& which, Index side) {
   std::vector<std::string> settings = which.settings;
   settings.push_back(
       fmt::format("grid.cells=[{}]", fmt::join(std::vector(which.dimensions, side), ",")));
-  AdvectionDeck deck =
-      parse_advection(Deck("initial.q = 0\ntime = {cfl = 0.83, steps = 1}", which.name, ""), settings);
+  AdvectionDeck deck = parse_advection(
+      Deck("initial.q = 0\ntime = {cfl = 0.83, steps = 1}", which.name, ""), settings);
   deck.initial.source = Noise{1, 1, 2};
   return deck;
 }
@@ -66,7 +66,8 @@ const std::vector<BenchCase>& advection_cases() {
 AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
                                const Team& team) {
   const Index side_3d = team.on_gpus() ? 512 : 256;
-  const AdvectionDeck deck = deck_of(which, options.side.value_or(which.dimensions == 3 ? side_3d : 4096));
+  const AdvectionDeck deck =
+      deck_of(which, options.side.value_or(which.dimensions == 3 ? side_3d : 4096));
   const auto run_for = [&](Index steps, const PlanOptions& plan, VerifyMode verify) {
     AdvectionDeck timed = deck;
     timed.time.steps = steps;
@@ -90,11 +91,13 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
   std::optional<PlainLoop> plain;
   if (!team.on_gpus()) {
     const Field initial(deck.initial, deck.grid);
-    plain.emplace(Problem::from(deck, team.ranks()),
-                  [&](const Box& box) { return initial.sample(box); }, team);
+    plain.emplace(
+        Problem::from(deck, team.ranks()), [&](const Box& box) { return initial.sample(box); },
+        team);
   }
   const auto baseline_for = [&](Index steps) {
-    return plain ? plain->rate(steps) : run_for(steps, one_step, VerifyMode::off).updates_per_second();
+    return plain ? plain->rate(steps)
+                 : run_for(steps, one_step, VerifyMode::off).updates_per_second();
   };
   const Index baseline_steps = steps_at(baseline_for(4), 2);
   const Index solver_steps = steps_at(timing.run.updates_per_second(), depth);

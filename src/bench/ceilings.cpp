@@ -32,7 +32,8 @@ double measure_copy_bandwidth(const Team& team, Index count) {
   std::vector<std::array<Buffer, 2>> arrays(team.size());
   team.ranks().together([&] {
     team.each([&](int worker) {
-      for (Buffer& array : arrays[worker]) array = team.device(worker).allocate(count, Memory::device);
+      for (Buffer& array : arrays[worker])
+        array = team.device(worker).allocate(count, Memory::device);
     });
   });
   constexpr int copies = 4;

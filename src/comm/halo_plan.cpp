@@ -46,7 +46,8 @@ struct Planner {
         halo.unpacks.back().from += halo.inbox_size;
         halo.inbox_size += piece.source.volume();
       }
-      if (sender != tile) halo.received.push_back({sender, tile, halo.inbox_size - first, first, 0});
+      if (sender != tile)
+        halo.received.push_back({sender, tile, halo.inbox_size - first, first, 0});
     }
   }
 
@@ -67,7 +68,11 @@ struct Planner {
   [[nodiscard]] TileHalo plan(int tile) const {
     const Box owned = decomposition.box(tile);
     TileHalo halo{Layout::padded(stored_box(numerics, owned, depth), Orientation::of(numerics)),
-                  {}, {}, {}, {}, {}};
+                  {},
+                  {},
+                  {},
+                  {},
+                  {}};
     if (!owned.empty()) {
       plan_receiving(tile, halo);
       plan_sending(tile, halo);
@@ -80,7 +85,8 @@ struct Planner {
 Index join(std::map<int, std::vector<Parcel*>>& parcels, std::map<int, Message>& messages) {
   Index size = 0;
   for (auto& [rank, list] : parcels) {
-    std::ranges::sort(list, {}, [](const Parcel* p) { return std::pair(p->from_tile, p->to_tile); });
+    std::ranges::sort(list, {},
+                      [](const Parcel* p) { return std::pair(p->from_tile, p->to_tile); });
     const Index first = size;
     for (Parcel* parcel : list) parcel->elsewhere = std::exchange(size, size + parcel->count);
     messages[rank] = {first, size - first};

@@ -11,10 +11,10 @@ namespace windward {
 namespace {
 
 bool started_by_launcher() {
-  constexpr std::array signs{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK",    "PMI_RANK",
-                             "PMI_FD",               "PMI_PORT",     "SLURM_STEP_ID",
-                             "MV2_COMM_WORLD_SIZE",  "ALPS_APP_PE",  "PALS_RANKID",
-                             "FLUX_TASK_RANK",       "WINDWARD_MPI"};
+  constexpr std::array signs{
+      "OMPI_COMM_WORLD_SIZE", "PMIX_RANK",           "PMI_RANK",    "PMI_FD",      "PMI_PORT",
+      "SLURM_STEP_ID",        "MV2_COMM_WORLD_SIZE", "ALPS_APP_PE", "PALS_RANKID", "FLUX_TASK_RANK",
+      "WINDWARD_MPI"};
   return std::ranges::any_of(signs, [](const char* name) { return std::getenv(name) != nullptr; });
 }
 

@@ -13,7 +13,8 @@ Index3 slab_shape(const Box& box, Index most_cells) {
 
 std::vector<Box> slabs(const Box& box, Index most_cells) {
   std::vector<Box> result;
-  for_each_block(box, slab_shape(box, most_cells), [&](const Box& slab) { result.push_back(slab); });
+  for_each_block(box, slab_shape(box, most_cells),
+                 [&](const Box& slab) { result.push_back(slab); });
   return result;
 }
 

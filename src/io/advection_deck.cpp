@@ -14,13 +14,14 @@ constexpr Index longest_axis = (Index{1} << 31) - 1;
 
 void check_keys(const Deck& deck) {
   if (deck.has("reduce")) deck.refuse("reduce", "this deck is a reduction; use `windward reduce`");
-  deck.allow_only(
-      "", {"grid.cells",  "grid.lower",   "grid.upper",      "grid.sample_at",
-           "initial.q",   "velocity.x",   "velocity.y",      "velocity.z",
-           "velocity.streamfunction",     "velocity.factor", "time.end",
-           "time.steps",  "time.dt",      "time.cfl",        "scheme.name",
-           "boundary.x",  "boundary.y",   "boundary.z",      "boundary.inflow",
-           "output.every", "verify.exact", "verify.max_error"});
+  deck.allow_only("", {"grid.cells",      "grid.lower",   "grid.upper",
+                       "grid.sample_at",  "initial.q",    "velocity.x",
+                       "velocity.y",      "velocity.z",   "velocity.streamfunction",
+                       "velocity.factor", "time.end",     "time.steps",
+                       "time.dt",         "time.cfl",     "scheme.name",
+                       "boundary.x",      "boundary.y",   "boundary.z",
+                       "boundary.inflow", "output.every", "verify.exact",
+                       "verify.max_error"});
 }
 
 std::optional<double> positive(const Deck& deck, const std::string& key) {
@@ -67,9 +68,9 @@ Grid parse_grid(const Deck& deck) {
   }
   // Far beyond any machine, and near where counts of bytes would overflow.
   if (volume > 0x1p52) {
-    throw MachineError(fmt::format("{}: {} cells need {} of memory; use a smaller grid",
-                                   deck.where("grid.cells"), shape_text(grid.cells, grid.dimensions),
-                                   bytes_text(16 * volume)));
+    throw MachineError(
+        fmt::format("{}: {} cells need {} of memory; use a smaller grid", deck.where("grid.cells"),
+                    shape_text(grid.cells, grid.dimensions), bytes_text(16 * volume)));
   }
   constexpr std::array places{"centres", "centers", "nodes"};
   grid.at_nodes = deck.choice("grid.sample_at", places) == 2;
@@ -123,8 +124,8 @@ void parse_boundaries(const Deck& deck, AdvectionDeck& result) {
     const std::string key = fmt::format("boundary.{}", axis_names[axis]);
     result.boundary[axis] = static_cast<Boundary>(deck.choice(key, boundary_names).value_or(0));
     if (axis >= result.grid.dimensions && result.boundary[axis] != Boundary::periodic) {
-      deck.refuse(key, fmt::format("a {}D grid has no such axis; remove the key",
-                                   result.grid.dimensions));
+      deck.refuse(
+          key, fmt::format("a {}D grid has no such axis; remove the key", result.grid.dimensions));
     }
   }
   result.inflow = deck.number("boundary.inflow").value_or(0);

@@ -32,7 +32,8 @@ GridArray::GridArray(const ArraySpec& spec, int dimensions)
       axis_of_.emplace_back(*next++);
     }
   }
-  if (spare != 0) throw InputError(fmt::format("{} is not {}D, as the grid is", description(), dimensions));
+  if (spare != 0)
+    throw InputError(fmt::format("{} is not {}D, as the grid is", description(), dimensions));
 }
 
 std::string GridArray::description() const {

@@ -103,7 +103,8 @@ std::string Deck::read(const std::filesystem::path& path) {
   std::string text(largest_bytes + 1, '\0');
   file.read(text.data(), std::ssize(text));
   if (!file.is_open() || file.bad()) {
-    throw InputError(fmt::format("cannot read the deck {}: {}", path.string(), std::strerror(errno)));
+    throw InputError(
+        fmt::format("cannot read the deck {}: {}", path.string(), std::strerror(errno)));
   }
   text.resize(file.gcount());
   if (text.size() > largest_bytes) {
@@ -125,7 +126,9 @@ void Deck::set(const std::string& assignment, std::span<const Alternatives> alte
   const std::string value = trimmed(assignment.substr(equals + 1));
   if (value.empty()) return erase(key);
 
-  const auto sets = [&](const std::string& one) { return key == one || key.starts_with(one + "."); };
+  const auto sets = [&](const std::string& one) {
+    return key == one || key.starts_with(one + ".");
+  };
   for (const auto& [first, second] : alternatives) {
     if (sets(first)) erase(second);
     if (sets(second)) erase(first);

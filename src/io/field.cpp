@@ -69,15 +69,16 @@ Patch Field::evaluate(const Formula& formula, const Box& box, double time) const
   const bool uses_time = formula.uses("t");
   const bool uses_x = formula.uses("x");
   return fill_in_parallel(box, [&] {
-    return [&, at = Formula::Evaluator(formula)](const Index3& cell, std::span<double> run) mutable {
-      for (int a = 0; a < 3; ++a) at[a] = grid_.coordinate(a, cell[a], on_faces_[a]);
-      if (uses_time) at[3] = time;
-      if (!uses_x) return std::fill(run.begin(), run.end(), at.value());
-      for (Index i = 0; i < std::ssize(run); ++i) {
-        at[0] = grid_.coordinate(0, cell[0] + i, on_faces_[0]);
-        run[i] = at.value();
-      }
-    };
+    return
+        [&, at = Formula::Evaluator(formula)](const Index3& cell, std::span<double> run) mutable {
+          for (int a = 0; a < 3; ++a) at[a] = grid_.coordinate(a, cell[a], on_faces_[a]);
+          if (uses_time) at[3] = time;
+          if (!uses_x) return std::fill(run.begin(), run.end(), at.value());
+          for (Index i = 0; i < std::ssize(run); ++i) {
+            at[0] = grid_.coordinate(0, cell[0] + i, on_faces_[0]);
+            run[i] = at.value();
+          }
+        };
   });
 }
 

@@ -54,7 +54,8 @@ std::string for_muparser(const std::string& text) {
       throw InputError(fmt::format(
           "character {} cannot be part of a formula; write it in plain ASCII, without quotes",
           i + 1));
-    } else if (c == '=' && next != '=' && std::string_view("<>=!").find(previous) == std::string::npos) {
+    } else if (c == '=' && next != '=' &&
+               std::string_view("<>=!").find(previous) == std::string::npos) {
       throw InputError("'=' is not an operator; write '==' to compare");
     } else {
       if (c == '(') result.erase(result.find_last_not_of(' ') + 1);

@@ -85,7 +85,8 @@ void Object::set(const std::string& name, hid_t type, const void* value) {
   }
   if (*attribute < 0) {
     const Id scalar(H5Screate(H5S_SCALAR));
-    attribute = Id(check(H5Acreate2(id(), name.c_str(), type, *scalar, H5P_DEFAULT, H5P_DEFAULT), doing));
+    attribute =
+        Id(check(H5Acreate2(id(), name.c_str(), type, *scalar, H5P_DEFAULT, H5P_DEFAULT), doing));
   }
   check(H5Awrite(*attribute, type, value), doing);
 }
@@ -255,9 +256,10 @@ Dataset File::create_dataset(const std::string& name, hid_t type, const Shape& s
     most[0] = H5S_UNLIMITED;
   }
   const Id space(H5Screate_simple(rank, shape.data(), most.data()));
-  return {Id(check(H5Dcreate2(id(), name.c_str(), type, *space, H5P_DEFAULT, *creation, H5P_DEFAULT),
-                   "creating the dataset " + name)),
-          context_};
+  return {
+      Id(check(H5Dcreate2(id(), name.c_str(), type, *space, H5P_DEFAULT, *creation, H5P_DEFAULT),
+               "creating the dataset " + name)),
+      context_};
 }
 
 void File::flush() { check(H5Fflush(id(), H5F_SCOPE_GLOBAL), "flushing"); }

@@ -36,9 +36,10 @@ void write_status(hdf5::File& file, Status status) {
 ResultHeader read_header(const hdf5::File& file, const fs::path& path) {
   const auto format = file.number("format_version");
   if (format && *format > format_version) {
-    throw InputError(fmt::format("{} has format version {}, and this Windward reads up to {}; "
-                                 "use a newer one",
-                                 path.string(), *format, format_version));
+    throw InputError(
+        fmt::format("{} has format version {}, and this Windward reads up to {}; "
+                    "use a newer one",
+                    path.string(), *format, format_version));
   }
   const auto required = [&](const char* name) {
     const auto text = format ? file.text(name) : std::nullopt;
@@ -69,7 +70,8 @@ void check_output(const fs::path& path, bool overwrite, const std::vector<fs::pa
   }
   if (exists && !overwrite) {
     throw InputError(fmt::format(
-        "the output {} exists already; replace it with --overwrite, or choose another with -o", name));
+        "the output {} exists already; replace it with --overwrite, or choose another with -o",
+        name));
   }
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
   if (access((exists ? path : folder / ".").c_str(), W_OK) != 0) {

@@ -56,7 +56,8 @@ RunWriter::RunWriter(const std::filesystem::path& path, const Communicator& rank
     for (Index first = 0; first < count; first += slab_cells) {
       std::vector<double> values(ranks.rank() == 0 ? std::min(slab_cells, count - first) : 0);
       for (Index i = 0; i < std::ssize(values); ++i) values[i] = grid.coordinate(axis, first + i);
-      scale.write({{static_cast<hsize_t>(first)}, {values.size()}}, H5T_NATIVE_DOUBLE, values.data());
+      scale.write({{static_cast<hsize_t>(first)}, {values.size()}}, H5T_NATIVE_DOUBLE,
+                  values.data());
     }
   }
   file_.flush();
@@ -96,7 +97,8 @@ RunReader::RunReader(const std::filesystem::path& path)
     : file_(hdf5::File::open(path)), header_(read_header(file_, path)), q_(file_.dataset("q")) {
   const Shape shape = q_.shape();
   dt_ = file_.number("dt").value_or(0);
-  if (shape.size() < 2 || shape.size() > 4 || !(dt_ > 0)) file_.fail("reading it as a run's result");
+  if (shape.size() < 2 || shape.size() > 4 || !(dt_ > 0))
+    file_.fail("reading it as a run's result");
   dimensions_ = static_cast<int>(shape.size()) - 1;
   for (int a = 0; a < dimensions_; ++a) cells_[a] = static_cast<Index>(shape[dimensions_ - a]);
 

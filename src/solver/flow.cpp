@@ -154,11 +154,11 @@ FlowSurvey Flow::survey(const Communicator& ranks) const {
   for (int axis = 0; axis < 2; ++axis) {
     if (ranks.max(clash[axis]) <= round_off * found.forward.rate) continue;
     const bool wall = numerics_.boundary[axis] == Boundary::wall;
-    warn(ranks, fmt::format("the stream function {} along {}, so the flow converges or diverges "
-                            "there; make it {}, or set boundary.{} = \"open\"",
-                            wall ? "crosses the wall" : "breaks at the periodic edge",
-                            axis_names[axis], wall ? "constant along the wall" : "periodic",
-                            axis_names[axis]));
+    warn(ranks,
+         fmt::format("the stream function {} along {}, so the flow converges or diverges "
+                     "there; make it {}, or set boundary.{} = \"open\"",
+                     wall ? "crosses the wall" : "breaks at the periodic edge", axis_names[axis],
+                     wall ? "constant along the wall" : "periodic", axis_names[axis]));
   }
   return found;
 }

@@ -7,7 +7,10 @@ namespace {
 class FullVerifier final : public Verifier {
  public:
   FullVerifier(const Solver& solver, const LaunchRecord& launch, const Source& initial)
-      : solver_(solver), problem_(solver.problem()), ranks_(solver.team().ranks()), launch_(launch) {
+      : solver_(solver),
+        problem_(solver.problem()),
+        ranks_(solver.team().ranks()),
+        launch_(launch) {
     ranks_.together([&] {
       if (ranks_.rank() > 0) return;
       Patch field(problem_.grid.box());

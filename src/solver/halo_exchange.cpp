@@ -46,7 +46,8 @@ void HaloExchange::pack(int worker) {
 
   for (const Parcel& parcel : halo.sent) {
     // The receiver may still be copying the last parcel out of this outbox.
-    if (const Mailbox* theirs = local(parcel.to_tile)) device.wait(Queue::compute, *theirs->fetched);
+    if (const Mailbox* theirs = local(parcel.to_tile))
+      device.wait(Queue::compute, *theirs->fetched);
   }
   device.copy_blocks(mine.outbox.get(), field, halo.packs);
   mine.packed->record(Queue::compute);

@@ -22,7 +22,8 @@ class Pace {
     constexpr double wanted_seconds = 0.2;
     constexpr double most_growth = 16;
     if (steps < depth_ && seconds < wanted_seconds) return;
-    const double next = static_cast<double>(steps) * std::min(wanted_seconds / seconds, most_growth);
+    const double next =
+        static_cast<double>(steps) * std::min(wanted_seconds / seconds, most_growth);
     steps_ = round_up(static_cast<Index>(next) + 1, depth_);
   }
 
@@ -175,7 +176,8 @@ class Run {
     report_.steps = report_.planned_steps = schedule.steps;
     report_.time = schedule.time(schedule.steps);
     report_.snapshots = schedule.snapshots();
-    if (options_.output) report_.output_bytes = RunWriter::bytes_for(problem_.grid, report_.snapshots);
+    if (options_.output)
+      report_.output_bytes = RunWriter::bytes_for(problem_.grid, report_.snapshots);
     report_.split = launch_.split;
     report_.halo_depth = plan_.depth;
     report_.kernel = plan_.kernel;
@@ -213,7 +215,8 @@ class Run {
 
   void describe_times(const Solver& solver, const std::vector<double>& busy_before) {
     const std::vector<double> busy = busy_seconds();
-    for (std::size_t i = 0; i < busy.size(); ++i) report_.tiles[i].seconds = busy[i] - busy_before[i];
+    for (std::size_t i = 0; i < busy.size(); ++i)
+      report_.tiles[i].seconds = busy[i] - busy_before[i];
     report_.halo_bytes = ranks_.sum(solver.exchange().bytes());
     report_.halo_wait_seconds = ranks_.max(solver.exchange().wait_seconds());
     report_.halo_transport = solver.exchange().transport();

@@ -52,7 +52,8 @@ std::vector<Box> windows_of(const Box& tile, Index side, std::uint64_t seed) {
       const Index length = std::min(side, tile.extent(axis));
       const Index room = tile.extent(axis) - length;
       const auto random = static_cast<Index>(scramble(seed + scramble(3 * i + axis)) >> 1);
-      const Index lo = tile.lo[axis] + (i < corners ? ((i >> axis) & 1) * room : random % (room + 1));
+      const Index lo =
+          tile.lo[axis] + (i < corners ? ((i >> axis) & 1) * room : random % (room + 1));
       window = window.with(axis, lo, lo + length);
     }
     std::vector<Box> parts{window};

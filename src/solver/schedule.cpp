@@ -47,9 +47,10 @@ Index count_steps(const TimeSpec& time, double dt) {
   const Index steps = std::min(time.steps.value_or(most_steps + 1),
                                time.end ? steps_to_reach(*time.end, dt) : most_steps + 1);
   if (steps > most_steps) {
-    throw InputError(fmt::format("{}: steps of {:g} would need over 2^53 of them to reach "
-                                 "time.end; check the units of the grid, velocity and time",
-                                 time.where, dt));
+    throw InputError(
+        fmt::format("{}: steps of {:g} would need over 2^53 of them to reach "
+                    "time.end; check the units of the grid, velocity and time",
+                    time.where, dt));
   }
   return steps;
 }
@@ -65,9 +66,10 @@ double dt_from_cfl(const AdvectionDeck& deck, const FlowSurvey& flow) {
   for (int attempt = 0;; ++attempt) {
     double dt = time.cfl / rate;
     if (!std::isnormal(dt)) {
-      throw InputError(fmt::format("{}: gives a step of {:g}; check the units of the grid and "
-                                   "velocity",
-                                   time.where, dt));
+      throw InputError(
+          fmt::format("{}: gives a step of {:g}; check the units of the grid and "
+                      "velocity",
+                      time.where, dt));
     }
     const Index landing = time.end ? steps_to_reach(*time.end, dt) : 0;
     if (landing > 0 && landing <= most_steps) dt = *time.end / static_cast<double>(landing);
@@ -85,7 +87,8 @@ void refuse_if_unstable(const AdvectionDeck& deck, const Numerics& numerics, Out
   const bool by_axis = numerics.uniform && numerics.scheme != Scheme::upwind;
   if (by_axis) {
     fastest.rate = 0;
-    for (const double rate : numerics.courant) fastest.rate = std::max(fastest.rate, std::abs(rate));
+    for (const double rate : numerics.courant)
+      fastest.rate = std::max(fastest.rate, std::abs(rate));
   }
   // A little more than is promised, for the rounding of this very test.
   if (fastest.rate * dt <= 1 + 1.001 * forgiven) return;

@@ -35,7 +35,8 @@ void Solver::advance(Index step, Index count) {
   // Factors are evaluated for many exchanges at a time, since that has a cost to start.
   const Index batch = 256 * plan_.depth;
   for (const Index end = step + count; step < end; step += batch) {
-    const std::vector<double> factors = problem_.schedule.factors(step, std::min(batch, end - step));
+    const std::vector<double> factors =
+        problem_.schedule.factors(step, std::min(batch, end - step));
     for (Index first = 0; first < std::ssize(factors); first += plan_.depth) {
       const Index steps = std::min(plan_.depth, std::ssize(factors) - first);
       advance_to_next_exchange(std::span(factors).subspan(first, steps));
@@ -46,7 +47,8 @@ void Solver::advance(Index step, Index count) {
 
 void Solver::advance_to_next_exchange(std::span<const double> factors) {
   const auto advance_interiors = [&] {
-    if (exchange_->between_ranks()) on_tiles([&](Tile& t) { t.advance_interior(factors, shared_); });
+    if (exchange_->between_ranks())
+      on_tiles([&](Tile& t) { t.advance_interior(factors, shared_); });
   };
   // A GPU gets its work before the host waits for the parcels; a core, after they are on their way.
   const bool queued = team_.device(0).asynchronous();

@@ -33,14 +33,16 @@ std::vector<std::vector<T>> gather_lists(const Communicator& ranks, const std::v
 /// The GPUs that fall to this rank. If any rank has none, no rank gets any, and `reason` says why.
 GpuInventory find_gpus(const Communicator& ranks, const Communicator& node) {
   GpuInventory found = detect_gpus();
-  const auto lacking = static_cast<int>(ranks.min(found.gpus.empty() ? ranks.rank() : ranks.size()));
+  const auto lacking =
+      static_cast<int>(ranks.min(found.gpus.empty() ? ranks.rank() : ranks.size()));
   if (lacking < ranks.size()) {
     return {{}, ranks.broadcast(fmt::format("on {}, {}", host_name(), found.reason), lacking)};
   }
   std::vector<std::string> uuids;
   for (const Gpu& gpu : found.gpus) uuids.push_back(gpu.uuid);
   const std::vector<std::string> share = share_of_gpus(gather_lists(node, uuids), node.rank());
-  std::erase_if(found.gpus, [&](const Gpu& gpu) { return std::ranges::count(share, gpu.uuid) == 0; });
+  std::erase_if(found.gpus,
+                [&](const Gpu& gpu) { return std::ranges::count(share, gpu.uuid) == 0; });
   found.reason = "every rank has a GPU";
   return found;
 }
@@ -67,7 +69,8 @@ Team::Team(const Communicator& ranks, const TeamOptions& options)
       options.backend == Backend::cpu ? GpuInventory{} : find_gpus(ranks, node_);
   const std::vector<Gpu>& gpus = found.gpus;
   if (options.backend == Backend::cuda && gpus.empty()) {
-    throw MachineError(fmt::format("no GPU to run on: {}; --backend cpu runs without one", found.reason));
+    throw MachineError(
+        fmt::format("no GPU to run on: {}; --backend cpu runs without one", found.reason));
   }
   if (options.backend == Backend::automatic) reason_ = found.reason;
 

@@ -16,8 +16,8 @@ namespace windward {
 namespace {
 
 AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& path) {
-  AdvectionDeck deck = parse_advection(
-      Deck(file.header().deck, "the deck in " + path.string(), path.parent_path()));
+  AdvectionDeck deck =
+      parse_advection(Deck(file.header().deck, "the deck in " + path.string(), path.parent_path()));
   find_inputs(deck.arrays(), file.header().inputs, path);
   const auto fits = [&](const LaunchRecord& launch) {
     return std::ranges::min(launch.split) > 0 && std::ranges::max(launch.split) < (1 << 21) &&
@@ -32,9 +32,10 @@ AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& pa
 
   const double needed = reference::Advection::bytes_for(outline_numerics(deck));
   if (needed > free_host_bytes()) {
-    throw MachineError(fmt::format(
-        "too little memory: the serial reference needs {}, and this node has {} free; use a larger one",
-        bytes_text(needed), bytes_text(free_host_bytes())));
+    throw MachineError(
+        fmt::format("too little memory: the serial reference needs {}, and this node has {} free; "
+                    "use a larger one",
+                    bytes_text(needed), bytes_text(free_host_bytes())));
   }
   return deck;
 }
@@ -42,7 +43,9 @@ AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& pa
 class FileCheck {
  public:
   explicit FileCheck(const std::filesystem::path& path)
-      : file_(path), deck_(stored_deck(file_, path)), problem_(Problem::from(deck_, alone_, file_.dt())) {}
+      : file_(path),
+        deck_(stored_deck(file_, path)),
+        problem_(Problem::from(deck_, alone_, file_.dt())) {}
 
   FileVerdict check() {
     const Schedule& schedule = problem_.schedule;
@@ -62,11 +65,12 @@ class FileCheck {
       check_snapshot(i, step, replay.field());
     }
 
-    FileVerdict verdict{comparison_.report(alone_, problem_.grid.dimensions), failures_,
-                        fmt::format("{} of {} cells, up to step {}",
-                                    count_text(std::ssize(records), "snapshot"),
-                                    shape_text(file_.cells(), file_.dimensions()), count_text(step))};
-    if (verdict.verify.fault) verdict.failures.insert(verdict.failures.begin(), *verdict.verify.fault);
+    FileVerdict verdict{
+        comparison_.report(alone_, problem_.grid.dimensions), failures_,
+        fmt::format("{} of {} cells, up to step {}", count_text(std::ssize(records), "snapshot"),
+                    shape_text(file_.cells(), file_.dimensions()), count_text(step))};
+    if (verdict.verify.fault)
+      verdict.failures.insert(verdict.failures.begin(), *verdict.verify.fault);
     verdict.verify.mode = VerifyMode::full;
     verdict.verify.coverage = 1;
     verdict.verify.compared += others_compared_;
@@ -96,7 +100,8 @@ class FileCheck {
 
   void check_snapshot(Index i, Index step, const Patch& expected) {
     for (const Box& slab : slabs(expected.box)) {
-      comparison_.compare(step, slab, file_.read(i, slab), expected, problem_.numerics, launch_of(step));
+      comparison_.compare(step, slab, file_.read(i, slab), expected, problem_.numerics,
+                          launch_of(step));
     }
     reference::Sum sum;
     for (const double value : expected.values) sum.add(value);
@@ -128,7 +133,8 @@ class FileCheck {
     const Index planned = problem_.schedule.snapshots();
     const std::string counts = fmt::format("the file holds {} of its deck's {}", count_text(stored),
                                            count_text(planned, "snapshot"));
-    if (stored > planned || (stored < planned && (status == Status::ok || status == Status::failed))) {
+    if (stored > planned ||
+        (stored < planned && (status == Status::ok || status == Status::failed))) {
       fail_once(counts);
     } else if (stored < planned) {
       note(alone_, counts + ", as its run has not finished");

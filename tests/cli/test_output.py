@@ -64,7 +64,9 @@ def test_a_deck_of_nearly_a_mebibyte_is_stored_whole():
     with h5py.File("in.h5", "w") as file:
         file["q"] = np.ones((23, 37))
     name = "/" * 900_000 + "q"
-    text = Path(write_deck()).read_text().replace('q = "', f'q = {{file="in.h5", dataset="{name}"}} #')
+    text = (
+        Path(write_deck()).read_text().replace('q = "', f'q = {{file="in.h5", dataset="{name}"}} #')
+    )
     run(deck=write_deck(text), ranks=2)
     assert report("verify", "out.h5")["status"] == "ok"
 

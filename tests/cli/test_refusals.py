@@ -64,7 +64,10 @@ def test_bad_decks(assignments, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (SMALL.replace("cells", "cels"), "deck.toml:2: grid.cels: unknown key; did you mean grid.cells?"),
+        (
+            SMALL.replace("cells", "cels"),
+            "deck.toml:2: grid.cels: unknown key; did you mean grid.cells?",
+        ),
         (SMALL.replace("0.61", "0,61"), "deck.toml:8: not valid TOML"),
         (SMALL.encode("utf-16"), "save it as UTF-8"),
         (SMALL + "#" * 2**20, "over 1 MiB"),

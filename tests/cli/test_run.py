@@ -53,7 +53,8 @@ def test_errors_and_mass_are_exact_sums():
 
 
 @pytest.mark.parametrize(
-    ("cells_per_unit", "published"), [(1, 1.7413e-3), (2, 9.2983e-4), (4, 4.8067e-4), (8, 2.4443e-4)]
+    ("cells_per_unit", "published"),
+    [(1, 1.7413e-3), (2, 9.2983e-4), (4, 4.8067e-4), (8, 2.4443e-4)],
 )
 def test_published_errors_in_1d(cells_per_unit, published):
     """From the reference data of libmpdata++ (Jaruga et al. 2015)."""
@@ -142,7 +143,9 @@ def test_limits_on_fusing_are_obeyed_and_change_no_bit():
 
 
 def test_workers_default_to_omp_num_threads():
-    assert report("run", write_deck(), "--backend=cpu", env={"OMP_NUM_THREADS": "3"})["workers"] == 3
+    assert (
+        report("run", write_deck(), "--backend=cpu", env={"OMP_NUM_THREADS": "3"})["workers"] == 3
+    )
 
 
 def test_a_dry_run_plans_and_writes_nothing():
@@ -155,7 +158,9 @@ def test_a_dry_run_plans_and_writes_nothing():
 @pytest.mark.any_backend
 def test_the_solver_holds_two_copies_of_the_field():
     for velocity in ("{x=1}", "{y=1}", "{x=1,y=1}"):
-        plan = run("grid.cells=[4096,4096]", f"velocity={velocity}", flags=["--dry-run", "--workers=2"])
+        plan = run(
+            "grid.cells=[4096,4096]", f"velocity={velocity}", flags=["--dry-run", "--workers=2"]
+        )
         assert sum(tile["bytes"] for tile in plan["tiles"]) < 1.15 * 2 * 8 * 4096**2
 
 

@@ -28,7 +28,7 @@ def expect_blame(message, tile):
     assert f"on {tile['device']} " in message
     assert f"of {tile['host']}, rank {tile['rank']}, thread {tile['thread']}" in message
     cell = map(int, re.search(r"cell \(x (\d+), y (\d+)\)", message).groups())
-    for index, first, count in zip(cell, tile["first_cell"], tile["cells"]):
+    for index, first, count in zip(cell, tile["first_cell"], tile["cells"], strict=True):
         assert first <= index < first + count
 
 
@@ -41,7 +41,13 @@ def flip_last_bit(dataset, index):
 @pytest.mark.any_backend
 @pytest.mark.parametrize(
     ("kind", "mode"),
-    [("kernel", "full"), ("kernel", "sampled"), ("halo", "full"), ("halo", "sampled"), ("cell", "full")],
+    [
+        ("kernel", "full"),
+        ("kernel", "sampled"),
+        ("halo", "full"),
+        ("halo", "sampled"),
+        ("cell", "full"),
+    ],
 )
 def test_a_wrong_last_bit_is_traced_to_its_device(kind, mode):
     result = run_with_fault(f"{kind}:3", "grid.cells=[600,500]", "time.steps=107", mode=mode)

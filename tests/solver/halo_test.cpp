@@ -34,10 +34,12 @@ void expect_halos_filled(const Numerics& numerics, const Index3& split, Index de
   for (const auto& tile : tiles) {
     tile->device().finish();
     if (tile->owned().empty()) continue;
-    const Box filled = tile->owned().grown(numerics.reach().times(depth)).intersect(numerics.bounds());
+    const Box filled =
+        tile->owned().grown(numerics.reach().times(depth)).intersect(numerics.bounds());
     const Patch found = tile->read(filled);
     Index wrong = 0;
-    for_each_cell(filled, [&](const Index3& cell) { wrong += found[cell] == label(numerics, cell) ? 0 : 1; });
+    for_each_cell(
+        filled, [&](const Index3& cell) { wrong += found[cell] == label(numerics, cell) ? 0 : 1; });
     EXPECT_EQ(wrong, 0);
   }
   world().barrier();

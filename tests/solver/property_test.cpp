@@ -82,12 +82,14 @@ void draw_layout(Dice& dice, Trial& trial) {
 Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, bool limited) {
   Trial trial{cells};
   draw_flow(dice, kind, trial);
-  if (limited) trial.settings.push_back(fmt::format("scheme.name={}", scheme_names[dice.whole(1, 4)]));
+  if (limited)
+    trial.settings.push_back(fmt::format("scheme.name={}", scheme_names[dice.whole(1, 4)]));
   const Index volume = std::accumulate(cells.begin(), cells.end(), Index{1}, std::multiplies());
   const Index affordable = (limited || kind == FlowKind::general ? 1'500'000 : 20'000'000) / volume;
   const Index steps = dice.whole(1, std::clamp<Index>(affordable, 9, dice.one_in(3) ? 300 : 60));
   trial.settings.push_back(fmt::format("time.steps={}", steps));
-  if (dice.one_in(3)) trial.settings.push_back(fmt::format("output.every={}", dice.whole(1, steps)));
+  if (dice.one_in(3))
+    trial.settings.push_back(fmt::format("output.every={}", dice.whole(1, steps)));
   trial.settings.push_back(fmt::format("grid.cells=[{}]", fmt::join(cells, ",")));
   draw_layout(dice, trial);
   return trial;
@@ -95,8 +97,8 @@ Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, boo
 
 void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
   const PlanOptions& plan = trial.options.plan;
-  SCOPED_TRACE(fmt::format("seed {}: {}; noisy axes {}; {} workers, split {}, pass {}, halo {}", seed,
-                           fmt::join(trial.settings, " "), fmt::join(trial.noisy_axes, ","),
+  SCOPED_TRACE(fmt::format("seed {}: {}; noisy axes {}; {} workers, split {}, pass {}, halo {}",
+                           seed, fmt::join(trial.settings, " "), fmt::join(trial.noisy_axes, ","),
                            trial.workers, fmt::join(plan.split, ","),
                            plan.steps_per_pass.value_or(0), plan.halo_depth.value_or(0)));
   AdvectionDeck deck = parse_advection(Deck("initial.q = 0", "trial", ""), trial.settings);
@@ -126,10 +128,11 @@ class Property : public testing::TestWithParam<std::tuple<FlowKind, bool>> {
  protected:
   static void try_one(std::uint64_t number, const std::vector<Index>& cells = {}) {
     const auto [kind, limited] = GetParam();
-    const std::uint64_t seed =
-        number * 1000 + world().size() * 10UL + (kind == FlowKind::general ? 2 : 0) + (limited ? 1 : 0);
+    const std::uint64_t seed = number * 1000 + world().size() * 10UL +
+                               (kind == FlowKind::general ? 2 : 0) + (limited ? 1 : 0);
     Dice dice(seed);
-    expect_reference_bits(draw_trial(dice, cells.empty() ? draw_cells(dice) : cells, kind, limited), seed);
+    expect_reference_bits(draw_trial(dice, cells.empty() ? draw_cells(dice) : cells, kind, limited),
+                          seed);
   }
 };
 
@@ -170,7 +173,8 @@ TEST(FullDepth, MatchesTheReference) {
       {"velocity.y=1", "time.steps=131"},
       {"velocity={x=1,y=-0.7}", "time.steps=127"},
       {"velocity={x=-1,y=0.7}", "scheme.name=mc", "time.steps=11"},
-      {"velocity={x='y-0.4',y='0.6-x'}", "boundary={x='open',y='wall',inflow=0.3}", "time.steps=39"},
+      {"velocity={x='y-0.4',y='0.6-x'}", "boundary={x='open',y='wall',inflow=0.3}",
+       "time.steps=39"},
       {"velocity={x=1,y=-0.7,z=0.4}", "grid.cells=[277,91,83]", "time.steps=21"}};
   std::uint64_t seed = 0;
   for (const auto& flow : flows) {

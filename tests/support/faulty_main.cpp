@@ -45,7 +45,8 @@ class FaultyDevice final : public ForwardingDevice {
   void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
     ForwardingDevice::copy_blocks(to, from, blocks);
     if (kind_ != "halo" || !fields_.contains(to)) return;
-    for (const BlockCopy& block : blocks) change(to, block.to, block.extent, block.to_stride, flipped);
+    for (const BlockCopy& block : blocks)
+      change(to, block.to, block.extent, block.to_stride, flipped);
   }
 
  private:

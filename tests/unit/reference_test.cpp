@@ -54,7 +54,8 @@ TEST(Reference, FacesCarryTheirUpwindCell) {
   // Fluxes 8, -1, 2, 4: inflow on the left, outflow on the right.
   EXPECT_EQ(after_one_step(open, {2, 4, 8}, {0.5, -0.25, 0.5, 0.5}), (Values{11, 1, 6}));
   // Reversed and halved: fluxes -0.5, 0.25, -2, -4.
-  EXPECT_EQ(after_one_step(open, {2, 4, 8}, {0.5, -0.25, 0.5, 0.5}, -0.5), (Values{1.25, 6.25, 10}));
+  EXPECT_EQ(after_one_step(open, {2, 4, 8}, {0.5, -0.25, 0.5, 0.5}, -0.5),
+            (Values{1.25, 6.25, 10}));
 }
 
 TEST(Reference, LimitersTakeTheirTextbookSlopes) {

@@ -63,8 +63,8 @@ inline void copy_rows(double* to, const Index3& to_stride, const double* from,
 
 inline void advance_box(const Pass& pass, const Box& target, double* workspace) {
   const Stencil& stencil = pass.stencil;
-  const Box held = target.grown(stencil.reach.times(pass.steps))
-                       .intersect(pass.bounds.grown(stencil.reach));
+  const Box held =
+      target.grown(stencil.reach.times(pass.steps)).intersect(pass.bounds.grown(stencil.reach));
   const Index3 to_local{-held.lo[0], -held.lo[1], -held.lo[2]};
   const Index pitch = round_up(held.extent(0), 8) | 8;
 

@@ -51,7 +51,8 @@ class CpuDevice final : public Device {
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,
                               Index most_steps) const override {
-    const Blocking blocking = streams(stencil) ? strip_blocking(stencil.axes) : box_blocking(stencil);
+    const Blocking blocking =
+        streams(stencil) ? strip_blocking(stencil.axes) : box_blocking(stencil);
     const auto depth = static_cast<int>(std::min<Index>(blocking.depth, most_steps));
     const auto name = [&](const char* kind) {
       return fmt::format("{}, {}", kind, kernels_.instruction_set);

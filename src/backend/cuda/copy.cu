@@ -42,7 +42,8 @@ void launch_copy_blocks(double* to, const double* from, std::span<const BlockCop
       batch[i] = blocks[i];
       largest = std::max(largest, blocks[i].volume());
     }
-    const dim3 grid(std::min<Index>(divide_up(largest, threads), 8 * launch.multiprocessors), count);
+    const dim3 grid(std::min<Index>(divide_up(largest, threads), 8 * launch.multiprocessors),
+                    count);
     const auto kernel = largest >> 32 == 0 ? copy_blocks<unsigned> : copy_blocks<Index>;
     kernel<<<grid, threads, 0, launch.stream>>>(to, from, batch);
     blocks = blocks.subspan(count);

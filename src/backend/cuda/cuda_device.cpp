@@ -44,7 +44,8 @@ class CudaEvent final : public Event {
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal) : ordinal_(ordinal), queues_(ordinal) {
-    WINDWARD_CUDA(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal));
+    WINDWARD_CUDA(
+        cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal));
   }
 
   [[nodiscard]] bool asynchronous() const override { return true; }

@@ -42,7 +42,8 @@ Stream::~Stream() {
 
 Marker::Marker(int ordinal, bool timed) : ordinal_(ordinal) {
   make_current(ordinal);
-  WINDWARD_CUDA(cudaEventCreateWithFlags(&event_, timed ? cudaEventDefault : cudaEventDisableTiming));
+  WINDWARD_CUDA(
+      cudaEventCreateWithFlags(&event_, timed ? cudaEventDefault : cudaEventDisableTiming));
 }
 
 Marker::~Marker() {

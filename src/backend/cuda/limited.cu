@@ -53,7 +53,9 @@ __global__ void __launch_bounds__(warp_size)
   const Strips::Task task = strips.task<Width>();
   const Index start = task.x + task.y * stride[1] + task.z * stride[2];
   const int end = task.rows + Depth;
-  const auto load = [&](int y) { return load_run<Width>(in + start + min(y, end - 1) * stride[1]); };
+  const auto load = [&](int y) {
+    return load_run<Width>(in + start + min(y, end - 1) * stride[1]);
+  };
 
   std::array<std::array<HeldCell, Width>, Depth> held{};
   std::array<Run<Width>, Unroll> next;
@@ -86,8 +88,9 @@ __global__ void __launch_bounds__(warp_size)
 template <Scheme S, int Width, int Depth, int Unroll>
 void launch_limited(const Pass& pass, const Launch& launch) {
   const auto kernel = advance_limited<S, Width, Depth, Unroll>;
-  const Strips strips = Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
-                                      resident_blocks(kernel, warp_size, 0, launch));
+  const Strips strips =
+      Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
+                    resident_blocks(kernel, warp_size, 0, launch));
   kernel<<<strips.count(pass.target), warp_size, 0, launch.stream>>>(
       strips, pass.stride, pass.stencil.weights, pass.in, pass.out);
 }

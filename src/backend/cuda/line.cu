@@ -112,7 +112,8 @@ constexpr int full_depth = 128;
 void launch_any_lines(const Pass& pass, const Launch& launch) {
   // A small tile is cut finer, to give every scheduler a warp.
   constexpr int wide = 63;
-  const bool fills_card = pass.target.volume() > Index{4} * launch.multiprocessors * warp_size * wide;
+  const bool fills_card =
+      pass.target.volume() > Index{4} * launch.multiprocessors * warp_size * wide;
   fills_card ? launch_lines<wide>(pass, launch) : launch_lines<15>(pass, launch);
 }
 

@@ -32,7 +32,8 @@ __global__ void __launch_bounds__(warp_size* Warps)
   const Index z = zs.stored_lo(window.z);
   const auto planes = static_cast<int>(zs.stored_hi(window.z) - z);
   const unsigned stored = cells_within<width>(x, xs.stored_lo(window.x), xs.stored_hi(window.x));
-  const unsigned stored_rows = cells_within<Rows>(y, ys.stored_lo(window.y), ys.stored_hi(window.y));
+  const unsigned stored_rows =
+      cells_within<Rows>(y, ys.stored_lo(window.y), ys.stored_hi(window.y));
   const unsigned present_rows = cells_within<Rows>(y, 0, ys.hi);
   const Index start = x + y * stride[1] + z * stride[2];
 
@@ -41,7 +42,8 @@ __global__ void __launch_bounds__(warp_size* Warps)
   const auto load = [&](int plane) {
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      if (present_rows >> r & 1) next[r] = load_run<width>(in + start + plane * stride[2] + r * stride[1]);
+      if (present_rows >> r & 1)
+        next[r] = load_run<width>(in + start + plane * stride[2] + r * stride[1]);
     }
   };
   load(-Depth);
@@ -69,7 +71,8 @@ __global__ void __launch_bounds__(warp_size* Warps)
     if (plane < 0) continue;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      if (stored_rows >> r & 1) store_run(out + start + plane * stride[2] + r * stride[1], u[r], stored);
+      if (stored_rows >> r & 1)
+        store_run(out + start + plane * stride[2] + r * stride[1], u[r], stored);
     }
   }
 }

@@ -9,8 +9,8 @@ namespace windward::cuda {
 void check(cudaError_t status, std::string_view call) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // or the next launch would report this failure as its own
-  throw MachineError(
-      fmt::format("{} failed: {} ({})", call, cudaGetErrorString(status), cudaGetErrorName(status)));
+  throw MachineError(fmt::format("{} failed: {} ({})", call, cudaGetErrorString(status),
+                                 cudaGetErrorName(status)));
 }
 
 void make_current(int ordinal) {

@@ -22,7 +22,9 @@ __global__ void __launch_bounds__(warp_size)
                    double* __restrict__ out) {
   const Strips::Task task = strips.task<Width>();
   const Index start = task.x + task.y * stride[1] + task.z * stride[2];
-  const auto load = [&](int y) { return load_run<Width>(in + start + min(y, task.rows - 1) * stride[1]); };
+  const auto load = [&](int y) {
+    return load_run<Width>(in + start + min(y, task.rows - 1) * stride[1]);
+  };
 
   std::array<Run<Width>, Depth> handed{};
   std::array<Run<Width>, Rows> next;
@@ -58,8 +60,9 @@ __global__ void __launch_bounds__(warp_size)
 template <int Width, int Depth, int Rows>
 void launch_strips(const Pass& pass, const Launch& launch) {
   const auto kernel = advance_strips<Width, Depth, Rows>;
-  const Strips strips = Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
-                                      resident_blocks(kernel, warp_size, 0, launch));
+  const Strips strips =
+      Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
+                    resident_blocks(kernel, warp_size, 0, launch));
   kernel<<<strips.count(pass.target), warp_size, 0, launch.stream>>>(
       strips, pass.stride, pass.stencil.weights, pass.in, pass.out);
 }

@@ -81,7 +81,9 @@ __device__ void stream_down(const Strips::Task& task, const Pass& pass, Slot<Wid
   const Index start = pass.offset({task.x, task.y, task.z});
   const int end = task.rows + Depth;
   // The rows of the arrays and of the domain, counted from the first row stored.
-  const auto relative = [&](Index y) { return static_cast<int>(max(min(y - task.y, Index{end}), Index{-2 * Depth})); };
+  const auto relative = [&](Index y) {
+    return static_cast<int>(max(min(y - task.y, Index{end}), Index{-2 * Depth}));
+  };
   const int2 present{relative(0), relative(pass.extent[1]) - 1};
   const int2 inside{relative(pass.bounds.lo[1]), relative(pass.bounds.hi[1])};
   const unsigned inside_columns = cells_within<Width>(task.x, pass.bounds.lo[0], pass.bounds.hi[0]);
@@ -144,8 +146,9 @@ template <int Width, int Depth>
 void launch_varying(const Pass& pass, const Launch& launch) {
   static_assert(Depth <= most_factors);
   const auto kernel = advance_varying<Width, Depth>;
-  const Strips strips = Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
-                                      resident_blocks(kernel, warp_size, 0, launch));
+  const Strips strips =
+      Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
+                    resident_blocks(kernel, warp_size, 0, launch));
   kernel<<<strips.count(pass.target), warp_size, 0, launch.stream>>>(strips, pass);
 }
 

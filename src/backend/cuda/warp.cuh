@@ -65,7 +65,8 @@ struct Windows {
   /// Windows start on multiples of `alignment`.
   static Windows cover(Index lo, Index hi, int size, int lead, int trail, int alignment) {
     lead = static_cast<int>(round_up(lead, alignment));
-    return {lo / alignment * alignment, lo, hi, lead, (size - lead - trail) / alignment * alignment};
+    return {lo / alignment * alignment, lo, hi, lead,
+            (size - lead - trail) / alignment * alignment};
   }
 
   [[nodiscard]] __host__ __device__ Index count() const { return divide_up(hi - origin, step); }
@@ -99,7 +100,8 @@ inline Windows streamed_chunks(Index lo, Index hi, int overhead, Index columns, 
 
 /// How many blocks of a kernel the card runs at once.
 template <class Function>
-Index resident_blocks(Function kernel, int threads, std::size_t shared_bytes, const Launch& launch) {
+Index resident_blocks(Function kernel, int threads, std::size_t shared_bytes,
+                      const Launch& launch) {
   int each = 0;
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shared_bytes);
   return Index{std::max(each, 1)} * launch.multiprocessors;
