@@ -17,11 +17,12 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
 # Each folder depends only on those before it.
-foreach(folder exact core reference backend devices comm io solver bench app)
+foreach(folder exact core reference backend devices comm io solver reduce bench check plot app)
   add_subdirectory(src/${folder})
 endforeach()
 
 if(WINDWARD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()

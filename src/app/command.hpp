@@ -42,8 +42,12 @@ class Command {
 };
 
 std::unique_ptr<Command> make_run_command();
+std::unique_ptr<Command> make_reduce_command();
 std::unique_ptr<Command> make_verify_command();
+std::unique_ptr<Command> make_devices_command();
 std::unique_ptr<Command> make_bench_command();
+std::unique_ptr<Command> make_check_command();
+std::unique_ptr<Command> make_plot_command();
 
 /// The whole program, but for how workers claim their devices. Returns the exit code.
 int run_program(int argc, const char* const* argv, const DeviceFactory& factory);

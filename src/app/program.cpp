@@ -14,8 +14,13 @@ namespace {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_run_command());
+  commands.push_back(make_reduce_command());
   commands.push_back(make_verify_command());
+  commands.push_back(make_devices_command());
   commands.push_back(make_bench_command());
+  commands.push_back(make_check_command());
+  commands.push_back(make_plot_command());
+  std::erase(commands, nullptr);
   return commands;
 }
 

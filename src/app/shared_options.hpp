@@ -8,22 +8,12 @@
 #include <vector>
 
 #include "app/command.hpp"
+#include "app/team_arguments.hpp"
 #include "io/deck.hpp"
 #include "solver/comparison.hpp"
 #include "solver/plan.hpp"
 
 namespace windward {
-
-/// Which devices work, and how many workers claim them.
-class TeamArguments {
- public:
-  void declare(Arguments& arguments);
-  /// Collective.
-  [[nodiscard]] Team assemble(const Context& context) const;
-
- private:
-  TeamOptions options_;
-};
 
 /// A deck, and what becomes of its result.
 struct DeckArguments {

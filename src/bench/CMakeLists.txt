@@ -1,6 +1,1 @@
-windward_library(
-  bench
-  advection.cpp
-  ceilings.cpp
-  plain_loop.cpp
-  PUBLIC windward_solver)
+windward_library(bench PUBLIC windward_reduce)

@@ -1,6 +1,1 @@
-windward_library(
-  comm
-  communicator.cpp
-  halo_plan.cpp
-  job.cpp
-  PUBLIC windward_core MPI::MPI_CXX)
+windward_library(comm PUBLIC windward_core MPI::MPI_CXX)

@@ -14,14 +14,14 @@ constexpr Index longest_axis = (Index{1} << 31) - 1;
 
 void check_keys(const Deck& deck) {
   if (deck.has("reduce")) deck.refuse("reduce", "this deck is a reduction; use `windward reduce`");
-  deck.allow_only("", {"grid.cells",      "grid.lower",   "grid.upper",
-                       "grid.sample_at",  "initial.q",    "velocity.x",
-                       "velocity.y",      "velocity.z",   "velocity.streamfunction",
-                       "velocity.factor", "time.end",     "time.steps",
-                       "time.dt",         "time.cfl",     "scheme.name",
-                       "boundary.x",      "boundary.y",   "boundary.z",
-                       "boundary.inflow", "output.every", "verify.exact",
-                       "verify.max_error"});
+  deck.allow_only("", {"grid.cells",      "grid.lower",      "grid.upper",
+                       "grid.sample_at",  "initial.q",       "velocity.x",
+                       "velocity.y",      "velocity.z",      "velocity.streamfunction",
+                       "velocity.factor", "time.end",        "time.steps",
+                       "time.dt",         "time.cfl",        "scheme.name",
+                       "boundary.x",      "boundary.y",      "boundary.z",
+                       "boundary.inflow", "output.every",    "checkpoint.every",
+                       "verify.exact",    "verify.max_error"});
 }
 
 std::optional<double> positive(const Deck& deck, const std::string& key) {
@@ -174,6 +174,7 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
   result.scheme = static_cast<Scheme>(deck.choice("scheme.name", scheme_names).value_or(0));
   parse_boundaries(deck, result);
   result.output_every = deck.whole("output.every", 1, most_steps);
+  result.checkpoint_every = deck.whole("checkpoint.every", 1, most_steps);
   parse_verify(deck, space, result);
   result.text = deck.text();
   return result;

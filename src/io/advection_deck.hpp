@@ -41,6 +41,7 @@ struct AdvectionDeck {
   double inflow = 0;
   /// Steps between snapshots, besides the first and last.
   std::optional<Index> output_every;
+  std::optional<Index> checkpoint_every;
   std::optional<FieldSpec> exact;
   std::optional<double> max_error;
   /// As TOML.

@@ -1,5 +1,1 @@
-windward_library(
-  reference
-  advection.cpp
-  sum.cpp
-  PUBLIC windward_core)
+windward_library(reference PUBLIC windward_core)

@@ -40,6 +40,7 @@ class Team {
   /// This rank's workers.
   [[nodiscard]] int size() const { return static_cast<int>(devices_.size()); }
   [[nodiscard]] Device& device(int worker) const { return *devices_[worker]; }
+  [[nodiscard]] const Claim& claim(int worker) const { return claims_[worker]; }
   /// Runs `work(worker)` on every worker's thread, and waits for them all.
   void each(const std::function<void(int)>& work) const;
 

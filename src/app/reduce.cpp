@@ -1,0 +1,7 @@
+#include "app/command.hpp"
+
+namespace windward {
+
+std::unique_ptr<Command> make_reduce_command() { return nullptr; }
+
+}  // namespace windward

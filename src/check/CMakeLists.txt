@@ -1,0 +1,2 @@
+add_library(windward_check INTERFACE)
+target_link_libraries(windward_check INTERFACE windward_bench)

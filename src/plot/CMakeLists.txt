@@ -1,0 +1,2 @@
+add_library(windward_plot INTERFACE)
+target_link_libraries(windward_plot INTERFACE windward_io)

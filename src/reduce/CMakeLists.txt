@@ -1,0 +1,2 @@
+add_library(windward_reduce INTERFACE)
+target_link_libraries(windward_reduce INTERFACE windward_solver)
