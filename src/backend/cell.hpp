@@ -76,7 +76,13 @@ WINDWARD_CELL double swept_cell(double speed, double q, double enters, double le
 
 /// The donor-cell flux through a face with Courant number c.
 WINDWARD_CELL double upwind_flux(double c, double below, double above) {
+  // Where c is zero either cell will do, so a GPU can spare its FP64 units the comparison.
+#ifdef __CUDA_ARCH__
+  return c * (__double2hiint(c) >= 0 ? below : above);
+#else
   return c * (c > 0 ? below : above);
+#endif
+
 }
 
 /// The limited flux through a face, from the two cells below it and the two above.

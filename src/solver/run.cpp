@@ -87,7 +87,7 @@ class Run {
       if (verifier != nullptr) seconds.verify += timed([&] { verifier->observe(step); });
       if (schedule.is_snapshot(step)) seconds.output += timed([&] { recorder.snapshot(step); });
       if (step == schedule.steps) return;
-      progress.show(step);
+      if (options_.show_progress) progress.show(step);
 
       Index stop = std::min(schedule.next_snapshot(step), step + pace.steps());
       if (verifier != nullptr) stop = std::min(stop, verifier->next_stop(step));

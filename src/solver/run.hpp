@@ -23,6 +23,7 @@ struct RunOptions {
   std::filesystem::path deck_path;
   /// Check and plan, but take no step and write nothing.
   bool dry_run = false;
+  bool show_progress = true;
 };
 
 /// The slowest rank's.

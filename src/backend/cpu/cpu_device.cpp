@@ -14,7 +14,22 @@
 namespace windward::cpu {
 namespace {
 
-bool streams(const Stencil& stencil) { return stencil.uniform && !stencil.limited(); }
+struct Method {
+  const char* name;
+  Blocking blocking;
+  void (*advance)(const Pass& pass, double* workspace);
+};
+
+Method method_for(const Stencil& stencil, Index steps, const Kernels& kernels) {
+  // With nothing to pass between sweeps, one step goes straight from array to array.
+  if (steps == 1 && stencil.sweep_arrays() == 0) {
+    return {"one step", {{unbounded, 1, 1}, 1}, kernels.advance_rows};
+  }
+  if (stencil.uniform && !stencil.limited()) {
+    return {"strips", strip_blocking(stencil.axes), kernels.advance_strips};
+  }
+  return {"layers", layer_blocking(stencil), kernels.advance_layers};
+}
 
 class AlreadyReached final : public Event {
  public:
@@ -51,21 +66,15 @@ class CpuDevice final : public Device {
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,
                               Index most_steps) const override {
-    const Blocking blocking =
-        streams(stencil) ? strip_blocking(stencil.axes) : box_blocking(stencil);
-    const auto depth = static_cast<int>(std::min<Index>(blocking.depth, most_steps));
-    const auto name = [&](const char* kind) {
-      return fmt::format("{}, {}", kind, kernels_.instruction_set);
-    };
-    if (depth == 1 && stencil.sweep_arrays() == 0) return {name("one step"), "whole rows", 1};
-    const Box block = Box{{}, blocking.shape}.intersect({{}, extents});
-    return {name(streams(stencil) ? "strips" : "boxes"),
-            "blocks of " + shape_text(block.extents(), stencil.axes), depth};
+    const Method method = method_for(stencil, most_steps, kernels_);
+    const Box block = Box{{}, method.blocking.shape}.intersect({{}, extents});
+    return {fmt::format("{}, {}", method.name, kernels_.instruction_set),
+            "blocks of " + shape_text(block.extents(), stencil.axes),
+            static_cast<int>(std::min<Index>(method.blocking.depth, most_steps))};
   }
 
   void advance(const Pass& pass) override {
-    const bool strips = streams(pass.stencil) && pass.steps > 1;
-    (strips ? kernels_.advance_strips : kernels_.advance_boxes)(pass, workspace_.get());
+    method_for(pass.stencil, pass.steps, kernels_).advance(pass, workspace_.get());
   }
 
   std::unique_ptr<Event> make_event() override { return std::make_unique<AlreadyReached>(); }

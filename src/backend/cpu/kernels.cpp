@@ -2,8 +2,9 @@
 
 #include "backend/cpu/kernels.hpp"
 
-#include "backend/cpu/boxes.hpp"
 #include "backend/cpu/lanes.hpp"
+#include "backend/cpu/plain.hpp"
+#include "backend/cpu/stages.hpp"
 #include "backend/cpu/strips.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
@@ -30,6 +31,6 @@ double spin(double count) {
 
 }  // namespace
 
-const Kernels kernels{instruction_set, advance_any_strips, advance_boxes, plain_step, spin};
+const Kernels kernels{instruction_set, advance_any_strips, advance_layers, [](const Pass& pass, double* /*workspace*/) { step_serially(pass); }, plain_step, spin};
 
 }  // namespace windward::cpu::WINDWARD_ISA

@@ -11,8 +11,10 @@ struct Kernels {
   const char* instruction_set;
   /// Uniform upwind, streaming down strips.
   void (*advance_strips)(const Pass& pass, double* workspace);
-  /// Any case, box by box in cache.
-  void (*advance_boxes)(const Pass& pass, double* workspace);
+  /// Any other case, through a pipeline of layers.
+  void (*advance_layers)(const Pass& pass, double* workspace);
+  /// One step, straight from array to array.
+  void (*advance_rows)(const Pass& pass, double* workspace);
   /// The benchmark's baseline: one step as a plain vectorised loop, shared by an OpenMP team.
   void (*plain_step)(const Pass& pass);
   double (*spin)(double count);
@@ -36,11 +38,11 @@ constexpr Blocking strip_blocking(int axes) {
   return {{256, 40, unbounded}, 8};
 }
 
-constexpr Blocking box_blocking(const Stencil& stencil) {
+constexpr Blocking layer_blocking(const Stencil& stencil) {
   const bool limited = stencil.scheme != Scheme::upwind;
-  if (stencil.axes == 1) return {{1024, 1, 1}, most_factors};
-  if (stencil.axes == 2) return limited ? Blocking{{232, 72, 1}, 4} : Blocking{{232, 64, 1}, 12};
-  return limited ? Blocking{{124, 16, 16}, 1} : Blocking{{120, 16, 16}, 1};
+  if (stencil.axes == 1) return {{768, unbounded, 1}, most_factors};
+  if (stencil.axes == 2) return {{488, unbounded, 1}, limited ? 6 : 12};
+  return limited ? Blocking{{260, 16, unbounded}, 1} : Blocking{{260, 16, unbounded}, 2};
 }
 
 /// Those that this processor can run, widest first.

@@ -111,7 +111,7 @@ constexpr int full_depth = 128;
 
 void launch_any_lines(const Pass& pass, const Launch& launch) {
   // A small tile is cut finer, to give every scheduler a warp.
-  constexpr int wide = 63;
+  constexpr int wide = 47;
   const bool fills_card =
       pass.target.volume() > Index{4} * launch.multiprocessors * warp_size * wide;
   fills_card ? launch_lines<wide>(pass, launch) : launch_lines<15>(pass, launch);
@@ -120,7 +120,7 @@ void launch_any_lines(const Pass& pass, const Launch& launch) {
 }  // namespace
 
 const FusedKernel line_kernel{
-    "line", "a warp holds up to 2,016 cells in registers",
+    "line", "a warp holds up to 1,504 cells in registers",
     [](Index most_steps) { return static_cast<int>(std::min<Index>(most_steps, full_depth)); },
     launch_any_lines};
 

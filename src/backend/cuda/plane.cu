@@ -93,10 +93,10 @@ using PlaneDepths = Depths<6, 4, 2>;
 
 }  // namespace
 
-const FusedKernel plane_kernel{"plane", "a block of 256 threads streams patches of 64 x 40 cells",
+const FusedKernel plane_kernel{"plane", "a block of 256 threads streams patches of 64 x 48 cells",
                                PlaneDepths::at_most, [](const Pass& pass, const Launch& launch) {
                                  PlaneDepths::with(pass.steps, [&](auto depth) {
-                                   launch_planes<5, 8, depth()>(pass, launch);
+                                   launch_planes<6, 8, depth()>(pass, launch);
                                  });
                                }};
 

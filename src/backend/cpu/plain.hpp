@@ -1,0 +1,58 @@
+// One step per pass over memory, row by row: the baseline.
+#pragma once
+
+// Any case, several steps per pass: a box and its halo are copied into cache, stepped there by the
+// one-step updates while the valid region shrinks, and copied back.
+
+#include <algorithm>
+
+#include "backend/cpu/kernels.hpp"
+#include "backend/cpu/lanes.hpp"
+#include "backend/one_step.hpp"
+
+namespace windward::cpu::WINDWARD_ISA {
+
+template <bool Edge, class Update>
+WINDWARD_CELL void update_cells(const Update& update, Index row, Index first, Index end, Index y,
+                                Index z) {
+#pragma GCC ivdep
+  for (Index x = first; x < end; ++x) update(row + x, {x, y, z}, NearEdge<Edge>{});
+}
+
+/// Updates one row of a box.
+template <class Update>
+[[gnu::noinline]] void update_row(const Pass& pass, const Box& box, Index y, Index z,
+                                  const Update update) {
+  const Index row = pass.offset({0, y, z});
+  const Box clear = clear_of_edges(pass).intersect(box);
+  Index first = box.lo[0];
+  Index end = box.lo[0];
+  if (clear.contains({clear.lo[0], y, z})) {
+    first = clear.lo[0];
+    end = clear.hi[0];
+  }
+  update_cells<false>(update, row, first, end, y, z);
+  if (pass.stencil.uniform) return;
+  for (const auto& [from, to] : {std::array{box.lo[0], first}, std::array{end, box.hi[0]}}) {
+    update_cells<true>(update, row, from, to, y, z);
+  }
+}
+
+inline void step_serially(const Pass& pass) {
+  one_step(pass, [&](const Box& box, const auto& update) {
+    for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
+      for (Index y = box.lo[1]; y < box.hi[1]; ++y) update_row(pass, box, y, z, update);
+    }
+  });
+}
+
+inline void plain_step(const Pass& pass) {
+  one_step(pass, [&](const Box& box, const auto& update) {
+#pragma omp for collapse(2) schedule(static)
+    for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
+      for (Index y = box.lo[1]; y < box.hi[1]; ++y) update_row(pass, box, y, z, update);
+    }
+  });
+}
+
+}  // namespace windward::cpu::WINDWARD_ISA
