@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
 
+import h5py
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -81,3 +83,17 @@ def outside_data(name):
     if not path.exists():
         pytest.skip(f"{name} is not in the folder that the CMake option WINDWARD_TEST_DATA names")
     return path.resolve()
+
+
+def snapshots(path="out.h5"):
+    with h5py.File(path) as file:
+        return file["q"][:]
+
+
+def refusal(*args, code=2, **options):
+    """The one message of a command that must be refused."""
+    done = windward(*args, code=code, timeout=60, **options)
+    messages = re.findall(r"^error: (.*)$", done.stderr, re.MULTILINE)
+    assert len(messages) == 1, done.stderr
+    assert not done.stdout
+    return messages[0]

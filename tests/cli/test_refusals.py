@@ -8,15 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import SMALL, report, run, settings, windward, write_deck
-
-
-def refusal(*args, code=2, **options):
-    done = windward(*args, code=code, timeout=60, **options)
-    messages = re.findall(r"^error: (.*)$", done.stderr, re.MULTILINE)
-    assert len(messages) == 1, done.stderr
-    assert not done.stdout
-    return messages[0]
+from harness import SMALL, refusal, report, run, settings, write_deck
 
 
 @pytest.mark.parametrize(

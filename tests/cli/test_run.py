@@ -9,12 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import BACKEND, INPUTS, command_line, report, run, settings, windward, write_deck
-
-
-def snapshots():
-    with h5py.File("out.h5") as file:
-        return file["q"][:]
+from harness import BACKEND, INPUTS, command_line, report, run, settings, snapshots, windward, write_deck
 
 
 @pytest.mark.any_backend
