@@ -42,7 +42,8 @@ constexpr Blocking layer_blocking(const Stencil& stencil) {
   const bool limited = stencil.scheme != Scheme::upwind;
   if (stencil.axes == 1) return {{768, unbounded, 1}, most_factors};
   if (stencil.axes == 2) return {{488, unbounded, 1}, limited ? 6 : 12};
-  return limited ? Blocking{{260, 16, unbounded}, 1} : Blocking{{260, 16, unbounded}, 2};
+  if (!limited) return {{130, 16, unbounded}, 3};
+  return stencil.uniform ? Blocking{{130, 24, unbounded}, 2} : Blocking{{260, 12, unbounded}, 1};
 }
 
 /// Those that this processor can run, widest first.

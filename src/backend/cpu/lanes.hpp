@@ -40,6 +40,15 @@ struct Lanes {
   WINDWARD_CELL void store(double* to) const { *reinterpret_cast<Unaligned*>(to) = v; }
 };
 
+/// Rows are short, and memcpy's string instructions are slow to start on some processors.
+WINDWARD_CELL void copy_cells(const double* from, Index count, double* to) {
+  if (count < lane_count) return (void)std::copy_n(from, count, to);
+  for (Index i = 0; i < count; i += lane_count) {
+    const Index at = std::min(i, count - lane_count);
+    Lanes::load(from + at).store(to + at);
+  }
+}
+
 WINDWARD_CELL Lanes operator*(Lanes a, Lanes b) { return {a.v * b.v}; }
 
 WINDWARD_CELL Lanes fma(Lanes a, Lanes b, Lanes c) {

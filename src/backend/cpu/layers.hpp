@@ -53,23 +53,51 @@ class Layers {
   /// Leaves alone the cells that the array lacks.
   void load(double* layer, const double* array, Index at) const {
     for_each_row(present_, at, [&](Index here, Index there) {
-      std::copy_n(array + there, present_.extent(0), layer + here);
+      copy_cells(array + there, present_.extent(0), layer + here);
     });
   }
 
   void store(const double* layer, Index at) const {
     for_each_row(target_, at, [&](Index here, Index there) {
-      std::copy_n(layer + here, target_.extent(0), pass.out + there);
+      copy_cells(layer + here, target_.extent(0), pass.out + there);
     });
   }
 
-  /// Rows are too far apart for the processor to foresee, so each step asks for a part of those to
-  /// come. GCC drops a function that only prefetches, unless it is inlined first.
+  /// Layers lie too far apart for the processor to foresee, so each step asks for a part of a row
+  /// to come. GCC drops a function that only prefetches, unless it is inlined first.
   WINDWARD_CELL void prefetch(const double* array, Index at, int step) const {
-    if (axis == 2) return;
+    if (axis == 2) {
+      if (step == 0) wanted_.push_back(array + pass.offset({present_.lo[0], box_.lo[1], at}));
+      return;
+    }
     const double* const row = array + pass.offset({present_.lo[0], at, box_.lo[2]});
     const Index part = divide_up(pitch_, 8 * Index{pass.steps}) * 8;
     for (Index x = step * part; x < (step + 1) * part; x += 8) __builtin_prefetch(row + x, 0, 2);
+  }
+
+  void forget_prefetches() { wanted_.clear(); }
+
+  /// Calls `update(i)` for every cell of a layer. A patch to come is too much to ask for at once,
+  /// so each such loop asks for two, a cache line at a time.
+  template <class Update>
+  WINDWARD_CELL void for_all(Update update) const {
+    const Index pitch = pitch_;
+    const Index cells = size();
+    if (wanted_.empty()) {
+#pragma GCC ivdep
+      for (Index i = 0; i < cells; ++i) update(i);
+      return;
+    }
+    const std::size_t left = wanted_.size() - std::min<std::size_t>(wanted_.size(), 2);
+    const std::array coming{wanted_[left], wanted_.back()};
+    wanted_.resize(left);
+    for (Index row = 0, there = 0; row < cells; row += pitch, there += pass.stride[1]) {
+      for (Index x = 0; x < pitch; x += 8) {
+        for (const double* patch : coming) __builtin_prefetch(patch + there + x, 0, 2);
+#pragma omp simd
+        for (Index i = 0; i < 8; ++i) update(row + x + i);
+      }
+    }
   }
 
   /// Calls `visit(i)` for the cells of a layer whose index along an axis within it is `at`.
@@ -102,6 +130,7 @@ class Layers {
   Box target_, box_, present_;
   Index pitch_, height_, gap_;
   double* free_;
+  mutable std::vector<const double*> wanted_;
 };
 
 /// What the stages of a pipeline share: the Courant numbers of the layers in it, and spare layers.
@@ -111,7 +140,8 @@ class Shared {
     const Stencil& stencil = layers.pass.stencil;
     if (stencil.uniform) return;
     if (stencil.limited()) divergence = layers.new_layer();
-    const Index count = std::max<Index>(stencil.reach.above[layers.axis] * layers.pass.steps, 1) + 1;
+    const Index count =
+        std::max<Index>(stencil.reach.above[layers.axis] * layers.pass.steps, 1) + 1;
     for (int a = 0; a < stencil.axes; ++a) {
       for (Index i = 0; i < count; ++i) ring_[a].push_back(layers.new_layer());
     }
@@ -125,7 +155,9 @@ class Shared {
       layers_.load(ring_[a].front(), layers_.pass.courant[a], at);
     }
   }
-  [[nodiscard]] const double* courant(int axis, Index at) const { return ring_[axis][newest_ - at]; }
+  [[nodiscard]] const double* courant(int axis, Index at) const {
+    return ring_[axis][newest_ - at];
+  }
 
   double* flux;
   double* divergence = nullptr;
@@ -143,12 +175,14 @@ void stream_layers(Layers layers) {
   Shared shared(layers);
   std::vector<Stage> stages;
   stages.reserve(pass.steps);
-  for (int step = 0; step < pass.steps; ++step) stages.emplace_back(layers, shared, pass.factor[step]);
+  for (int step = 0; step < pass.steps; ++step)
+    stages.emplace_back(layers, shared, pass.factor[step]);
   double* u = layers.new_layer();
 
   for (Index at = layers.first(); at < layers.end(); ++at) {
     layers.load(u, pass.in, at);
     shared.load(at);
+    layers.forget_prefetches();
     for (int step = 0; step < pass.steps; ++step) {
       layers.prefetch(pass.in, at + 1, step);
       layers.prefetch(pass.out, at - lag * pass.steps, step);

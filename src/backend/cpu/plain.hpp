@@ -1,8 +1,6 @@
-// One step per pass over memory, row by row: the baseline.
 #pragma once
 
-// Any case, several steps per pass: a box and its halo are copied into cache, stepped there by the
-// one-step updates while the valid region shrinks, and copied back.
+// One step per pass over memory, row by row: the baseline.
 
 #include <algorithm>
 

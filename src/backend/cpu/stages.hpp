@@ -6,13 +6,6 @@
 
 namespace windward::cpu::WINDWARD_ISA {
 
-template <class Update>
-WINDWARD_CELL void for_all(const Layers& layers, Update update) {
-  const Index size = layers.size();
-#pragma GCC ivdep
-  for (Index i = 0; i < size; ++i) update(i);
-}
-
 template <Scheme S>
 class UniformLimitedStage {
  public:
@@ -26,15 +19,16 @@ class UniformLimitedStage {
     for (int a = 0; a < layers_.axis; ++a) {
       const Index up = layers_.stride(a);
       const double speed = speeds[a];
-      for_all(layers_, [=, face = face_](Index i) {
+      layers_.for_all([=, face = face_](Index i) {
         face[i] = leaving<S>(speed, u[i], u[i] - u[i - up], u[i + up] - u[i]);
       });
-      for_all(layers_, [=, face = face_](Index i) { u[i] = swept_cell(speed, u[i], face[i - up], face[i]); });
+      layers_.for_all(
+          [=, face = face_](Index i) { u[i] = swept_cell(speed, u[i], face[i - up], face[i]); });
     }
     if (!layers_.linked()) return u;
     const double speed = speeds[layers_.axis];
     // The layer before the held one is needed no further, so the result takes its place.
-    for_all(layers_, [=, before = held_[0], q = held_[1], entered = held_[2]](Index i) {
+    layers_.for_all([=, before = held_[0], q = held_[1], entered = held_[2]](Index i) {
       const double leaves = leaving<S>(speed, q[i], q[i] - before[i], u[i] - q[i]);
       before[i] = swept_cell(speed, q[i], entered[i], leaves);
       entered[i] = leaves;
@@ -51,7 +45,10 @@ class UniformLimitedStage {
 class GeneralUpwindStage {
  public:
   GeneralUpwindStage(Layers& layers, Shared& shared, double factor)
-      : layers_(layers), shared_(shared), factor_(factor), m_(layers.axis == 2 ? layers.new_layer() : nullptr) {
+      : layers_(layers),
+        shared_(shared),
+        factor_(factor),
+        m_(layers.axis == 2 ? layers.new_layer() : nullptr) {
     if (!layers.linked()) return;
     q_ = layers.new_layer();
     entered_ = layers.new_layer();
@@ -62,31 +59,42 @@ class GeneralUpwindStage {
     const double* const flux = shared_.flux;
     if (!layers_.linked()) {
       find_fluxes(u, 0, at);
-      for_all(layers_, [=](Index i) { u[i] = drained_cell(u[i], flux[i], flux[i + 1]); });
+      layers_.for_all([=](Index i) { u[i] = drained_cell(u[i], flux[i], flux[i + 1]); });
       return u;
     }
+    if (layers_.axis == 2) return exchange_patches(u, at);
     find_fluxes(q_, 0, at - 1);
-    if (layers_.axis == 2) {
-      for_all(layers_, [=, q = q_, m = m_](Index i) { m[i] = drained_cell(q[i], flux[i], flux[i + 1]); });
-      find_fluxes(q_, 1, at - 1);
-    }
-    const double* const m = layers_.axis == 2 ? m_ : q_;
-    const double* const c = shared_.courant(layers_.axis, at);
-    const Index up = layers_.stride(layers_.axis - 1);
-    for_all(layers_, [=, factor = factor_, q = q_, entered = entered_](Index i) {
+    const double* const c = shared_.courant(1, at);
+    layers_.for_all([=, factor = factor_, q = q_, entered = entered_](Index i) {
       const double leaves = upwind_flux(factor * c[i], q[i], u[i]);
-      q[i] = drained_cell(drained_cell(m[i], flux[i], flux[i + up]), entered[i], leaves);
+      q[i] = drained_cell(drained_cell(q[i], flux[i], flux[i + 1]), entered[i], leaves);
       entered[i] = leaves;
     });
     return std::exchange(q_, u);
   }
 
  private:
+  /// Patches outgrow the first-level cache, so it is cheaper to compute their faces twice.
+  WINDWARD_CELL double* exchange_patches(double* u, Index at) {
+    layers_.for_all([u, factor = factor_, q = q_, m = m_, entered = entered_,
+                     up = layers_.stride(1), cx = shared_.courant(0, at - 1),
+                     cy = shared_.courant(1, at - 1), cz = shared_.courant(2, at)](Index i) {
+      const auto drain = [&](double from, const double* c, Index next) {
+        return drained_cell(from, upwind_flux(factor * c[i], q[i - next], q[i]),
+                            upwind_flux(factor * c[i + next], q[i], q[i + next]));
+      };
+      const double leaves = upwind_flux(factor * cz[i], q[i], u[i]);
+      m[i] = drained_cell(drain(drain(q[i], cx, 1), cy, up), entered[i], leaves);
+      entered[i] = leaves;
+    });
+    return std::exchange(m_, std::exchange(q_, u));
+  }
+
   /// Just beyond the domain's edges lies the inflow value.
   void fill_ghosts(double* u, Index at) const {
     const Box& bounds = layers_.pass.bounds;
     const auto fill = [u, inflow = layers_.pass.stencil.inflow](Index i) { u[i] = inflow; };
-    if (at < bounds.lo[layers_.axis] || at >= bounds.hi[layers_.axis]) for_all(layers_, fill);
+    if (at < bounds.lo[layers_.axis] || at >= bounds.hi[layers_.axis]) layers_.for_all(fill);
     for (int a = 0; a < layers_.axis; ++a) {
       layers_.along(a, bounds.lo[a] - 1, fill);
       layers_.along(a, bounds.hi[a], fill);
@@ -96,7 +104,7 @@ class GeneralUpwindStage {
   WINDWARD_CELL void find_fluxes(const double* q, int axis, Index at) const {
     const double* const c = shared_.courant(axis, at);
     const Index up = layers_.stride(axis);
-    for_all(layers_, [=, factor = factor_, flux = shared_.flux](Index i) {
+    layers_.for_all([=, factor = factor_, flux = shared_.flux](Index i) {
       flux[i] = upwind_flux(factor * c[i], q[i - up], q[i]);
     });
   }
@@ -125,7 +133,7 @@ class GeneralLimitedStage {
     const double* const flux = shared_.flux;
     if (!layers_.linked()) {
       find_fluxes_within(u, 0, at);
-      for_all(layers_, [=](Index i) { u[i] = drained_cell(u[i], flux[i], flux[i + 1]); });
+      layers_.for_all([=](Index i) { u[i] = drained_cell(u[i], flux[i], flux[i + 1]); });
       return u;
     }
     std::rotate(s_.begin(), s_.begin() + 1, s_.end());
@@ -133,7 +141,7 @@ class GeneralLimitedStage {
     sweep<true>(u, 0, at);
     if (layers_.axis == 2) sweep<false>(u, 1, at);
     find_fluxes_between(at - 1);
-    for_all(layers_, [=, m = m_[0], entered = entered_](Index i) {
+    layers_.for_all([=, m = m_[0], entered = entered_](Index i) {
       u[i] = drained_cell(m[i], entered[i], flux[i]);
       entered[i] = flux[i];
     });
@@ -148,8 +156,8 @@ class GeneralLimitedStage {
     find_fluxes_within(First ? q : s_.back(), axis, at);
     const double* const c = shared_.courant(axis, at);
     const Index up = layers_.stride(axis);
-    for_all(layers_, [=, factor = factor_, flux = shared_.flux, divergence = shared_.divergence,
-                      s = s_.back(), m = m_.back()](Index i) {
+    layers_.for_all([=, factor = factor_, flux = shared_.flux, divergence = shared_.divergence,
+                     s = s_.back(), m = m_.back()](Index i) {
       const double spread = factor * c[i + up] - factor * c[i];
       const double sum = First ? spread : divergence[i] + spread;
       const double left = drained_cell(First ? q[i] : m[i], flux[i], flux[i + up]);
@@ -160,16 +168,17 @@ class GeneralLimitedStage {
   }
 
   [[gnu::noinline]] void find_fluxes(const double* c, const Stack v) const {
-    for_all(layers_, [=, factor = factor_, flux = shared_.flux](Index i) {
+    layers_.for_all([=, factor = factor_, flux = shared_.flux](Index i) {
       flux[i] = limited_flux<S>(factor * c[i], v[0][i], v[1][i], v[2][i], v[3][i]);
     });
   }
 
   /// An edge's face carries c * inflow, unless the flow leaves there. `inward` is 1 or -1.
   [[nodiscard]] auto inflow_through(const double* c, double inward) const {
-    return [=, factor = factor_, flux = shared_.flux, inflow = layers_.pass.stencil.inflow](Index i) {
-      if (inward * factor * c[i] >= 0) flux[i] = factor * c[i] * inflow;
-    };
+    return
+        [=, factor = factor_, flux = shared_.flux, inflow = layers_.pass.stencil.inflow](Index i) {
+          if (inward * factor * c[i] >= 0) flux[i] = factor * c[i] * inflow;
+        };
   }
 
   void find_fluxes_within(double* s, int axis, Index at) const {
@@ -194,7 +203,7 @@ class GeneralLimitedStage {
     Stack v{};
     for (Index k = 0; k < 4; ++k) v[k] = s_[std::clamp(face - 2 + k, lo, hi - 1) - (face - 2)];
     find_fluxes(c, v);
-    if (face == lo || face == hi) for_all(layers_, inflow_through(c, face == lo ? 1 : -1));
+    if (face == lo || face == hi) layers_.for_all(inflow_through(c, face == lo ? 1 : -1));
   }
 
   const Layers& layers_;

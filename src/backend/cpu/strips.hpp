@@ -48,7 +48,7 @@ class Strip {
         const Index count = std::min<Index>(Rows, box.hi[1] - y);
         const double* in = pass_.in + pass_.offset({box.lo[0], y, z});
         for (Index k = 0; k < count; ++k) {
-          std::copy_n(in + k * pass_.stride[1], width, work_ + k * pitch);
+          copy_cells(in + k * pass_.stride[1], width, work_ + k * pitch);
         }
         // Near the upwind edges, only the first levels are right, or needed.
         Index steps = pass_.steps;
@@ -59,7 +59,7 @@ class Strip {
         if (z < target.lo[2]) continue;
         double* out = pass_.out + pass_.offset({target.lo[0], y, z});
         for (Index k = std::max<Index>(target.lo[1] - y, 0); k < count; ++k) {
-          std::copy_n(work_ + k * pitch + pass_.steps, target.extent(0), out + k * pass_.stride[1]);
+          copy_cells(work_ + k * pitch + pass_.steps, target.extent(0), out + k * pass_.stride[1]);
         }
       }
     }
