@@ -21,3 +21,10 @@ find_package(tomlplusplus REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
+
+# Optional, for classic netCDF files.
+find_library(WINDWARD_NETCDF_LIBRARY netcdf)
+find_path(WINDWARD_NETCDF_INCLUDE_DIR netcdf.h)
+if(NOT WINDWARD_NETCDF_LIBRARY OR NOT WINDWARD_NETCDF_INCLUDE_DIR)
+  message(STATUS "Windward: without netCDF-C, this build cannot read classic netCDF files")
+endif()

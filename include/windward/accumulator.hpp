@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace windward {
 
@@ -34,6 +35,8 @@ class Accumulator {
 
   /// The sum, rounded once to the nearest double, ties to even. Zero is +0.
   [[nodiscard]] double value() const;
+  /// The decimal digits of a finite sum's whole part, after a minus sign if it is negative.
+  [[nodiscard]] std::string digits() const;
   [[nodiscard]] Words words() const;
 
  private:

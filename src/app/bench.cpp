@@ -5,6 +5,7 @@
 #include "app/table.hpp"
 #include "bench/advection.hpp"
 #include "bench/ceilings.hpp"
+#include "bench/reduction.hpp"
 #include "core/text.hpp"
 #include "solver/progress.hpp"
 
@@ -76,6 +77,27 @@ void bench_advection(const std::vector<BenchCase>& cases, const BenchOptions& op
   outcome.json.set("advection", list);
 }
 
+void bench_reductions(Index count, const Team& team, Outcome& outcome) {
+  Table table("lrrrl");
+  table.add({"G products/s, of " + count_text(count), "exact", "baseline", "ratio", ""});
+  Json list = Json::list();
+  for (const auto& [name, description, exact, baseline, baseline_name, right] :
+       time_reductions(count, team)) {
+    table.add({description, giga_text(exact), baseline ? giga_text(*baseline) : "",
+               baseline ? fmt::format("{:.2f}x", exact / *baseline) : "",
+               baseline ? baseline_name : "cuBLAS was not found"});
+    list.append(Json::object({{"name", name},
+                              {"values", count},
+                              {"exact", exact},
+                              {"baseline", baseline},
+                              {"baseline_name", baseline_name}}));
+    if (!right)
+      outcome.failures.push_back(description + ": the sum differs from the serial reference");
+  }
+  outcome.summary += "\n" + table.text();
+  outcome.json.set("reduction", list);
+}
+
 class BenchCommand final : public Command {
  public:
   [[nodiscard]] const char* name() const override { return "bench"; }
@@ -84,7 +106,7 @@ class BenchCommand final : public Command {
   }
 
   void declare(Arguments& arguments) override {
-    std::vector<const char*> names{"all"};
+    std::vector<const char*> names{"all", "reduce"};
     for (const BenchCase& which : advection_cases()) names.push_back(which.name);
     arguments.option("--case", "LIST", fmt::format("Any of {}", fmt::join(names, ", ")),
                      [this, names](const std::string& text) {
@@ -94,6 +116,8 @@ class BenchCommand final : public Command {
                      });
     arguments.whole("--cells", options_.side, 8, 1 << 17,
                     "Along each axis (default: 4096; in 3D, 512 on GPUs and 256 on CPUs)");
+    arguments.whole("--values", values_, 1, Products::longest,
+                    "In each dot product (default: 2^28)");
     arguments.option("--seconds", "S", "About how long each timed run lasts (default: 0.25)",
                      [this](const std::string& text) {
                        options_.seconds = std::min(Arguments::parse_positive(text), 1e6);
@@ -114,7 +138,7 @@ class BenchCommand final : public Command {
     std::vector<BenchCase> cases = advection_cases();
     std::erase_if(cases, [&](const BenchCase& which) { return !wants(which.name, which.usual); });
     bench_advection(cases, options_, team, ceilings, outcome);
-
+    if (wants("reduce", true)) bench_reductions(values_.value_or(Index{1} << 28), team, outcome);
     if (!outcome.failures.empty()) outcome.code = ExitCode::failed;
     return outcome;
   }
@@ -126,7 +150,7 @@ class BenchCommand final : public Command {
   }
 
   std::vector<std::string> wanted_;
-  std::optional<Index> repeats_;
+  std::optional<Index> repeats_, values_;
   BenchOptions options_;
   TeamArguments team_;
 };

@@ -27,6 +27,8 @@ struct Context {
   const DeviceFactory& factory;
   /// Since the program started.
   const Stopwatch& clock;
+  /// Whether the JSON will be printed, rather than the summary.
+  bool json;
 };
 
 /// One of `windward`'s commands. It throws an Error for whatever keeps it from its job.

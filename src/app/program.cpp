@@ -66,7 +66,7 @@ int run_program(int argc, const char* const* argv, const DeviceFactory& factory)
       if (speaks) std::fputs(request.text.c_str(), stdout);
       return 0;
     }
-    const Outcome outcome = request.command->execute({job.world(), factory, clock});
+    const Outcome outcome = request.command->execute({job.world(), factory, clock, as_json});
     if (speaks) print(outcome, as_json);
     return static_cast<int>(outcome.code);
   } catch (const std::exception&) {

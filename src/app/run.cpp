@@ -21,11 +21,7 @@ class RunCommand final : public Command {
   }
 
   Outcome execute(const Context& context) override {
-    options_.verify = deck_.verify;
-    options_.output = deck_.output();
-    options_.overwrite = deck_.overwrite;
-    options_.deck_path = deck_.path;
-    options_.dry_run = deck_.dry_run;
+    static_cast<JobOptions&>(options_) = deck_.job();
     AdvectionDeck deck = parse_advection(deck_.read(context.ranks), deck_.overrides);
     const Team team = team_.assemble(context);
 

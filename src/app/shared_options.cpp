@@ -26,10 +26,11 @@ Deck DeckArguments::read(const Communicator& ranks) const {
   return {ranks.broadcast(text), path, std::filesystem::path(path).parent_path()};
 }
 
-std::optional<std::filesystem::path> DeckArguments::output() const {
+JobOptions DeckArguments::job() const {
   if (no_output && given_output) throw InputError("give --output or --no-output, not both");
-  if (no_output) return {};
-  return given_output.value_or(std::filesystem::path(path).filename().replace_extension(".h5"));
+  const auto output =
+      given_output.value_or(std::filesystem::path(path).filename().replace_extension(".h5"));
+  return {verify, no_output ? std::nullopt : std::optional(output), overwrite, path, dry_run};
 }
 
 void declare_plan_options(Arguments& arguments, PlanOptions& plan) {

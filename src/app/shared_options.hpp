@@ -10,7 +10,7 @@
 #include "app/command.hpp"
 #include "app/team_arguments.hpp"
 #include "io/deck.hpp"
-#include "solver/comparison.hpp"
+#include "solver/job_options.hpp"
 #include "solver/plan.hpp"
 
 namespace windward {
@@ -28,7 +28,7 @@ struct DeckArguments {
   void declare(Arguments& arguments);
   /// Collective. Rank 0 reads the file, so that every rank has the same text.
   [[nodiscard]] Deck read(const Communicator& ranks) const;
-  [[nodiscard]] std::optional<std::filesystem::path> output() const;
+  [[nodiscard]] JobOptions job() const;
 };
 
 void declare_plan_options(Arguments& arguments, PlanOptions& plan);

@@ -2,6 +2,7 @@
 #include "app/table.hpp"
 #include "core/parallel.hpp"
 #include "devices/host.hpp"
+#include "reduce/replay.hpp"
 #include "solver/verify_run.hpp"
 
 namespace windward {
@@ -22,7 +23,9 @@ class VerifyCommand final : public Command {
     set_host_cores(static_cast<int>(allowed_cores().size()));
     FileVerdict verdict;
     context.ranks.together([&] {
-      if (context.ranks.rank() == 0) verdict = verify_run(path_);
+      if (context.ranks.rank() > 0) return;
+      const bool reduction = read_header(hdf5::File::open(path_), path_).kind == "reduce";
+      verdict = reduction ? verify_reduction(path_) : verify_run(path_);
     });
     const bool failed = context.ranks.any(!verdict.failures.empty());
 

@@ -7,6 +7,7 @@
 
 #include "backend/pass.hpp"
 #include "core/layout.hpp"
+#include "exact/products.hpp"
 
 namespace windward {
 
@@ -74,6 +75,8 @@ class Device {
                                       Index most_steps) const = 0;
   /// `pass.steps` is the depth of one of those kernels.
   virtual void advance(const Pass& pass) = 0;
+
+  virtual void sum_products(const Products& products, Queue queue) = 0;
 
   virtual std::unique_ptr<Event> make_event() = 0;
   /// Holds back a queue until an event, of any device, is reached.

@@ -74,7 +74,7 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
     RunOptions run_options;
     run_options.plan = plan;
     run_options.verify = verify;
-    run_options.show_progress = false;
+    run_options.quiet = true;
     return run(timed, run_options, team);
   };
   const auto steps_at = [&](double rate, Index multiple) {

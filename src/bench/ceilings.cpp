@@ -6,9 +6,7 @@
 #include "core/stopwatch.hpp"
 
 namespace windward {
-namespace {
 
-/// The least of a few times that all workers take to do something together.
 double best_seconds(const Team& team, const std::function<void(int)>& work) {
   constexpr int tries = 5;
   double best = std::numeric_limits<double>::infinity();
@@ -24,8 +22,6 @@ double best_seconds(const Team& team, const std::function<void(int)>& work) {
   }
   return best;
 }
-
-}  // namespace
 
 double measure_copy_bandwidth(const Team& team, Index count) {
   team.require_memory(std::vector(team.size(), 16.0 * static_cast<double>(count)), 0);

@@ -1,7 +1,14 @@
 # The public library. It needs neither MPI nor HDF5.
 configure_file(${PROJECT_SOURCE_DIR}/include/windward/version.hpp.in
                ${PROJECT_BINARY_DIR}/include/windward/version.hpp)
-windward_library(exact accumulator.cpp blocks.cpp PRIVATE OpenMP::OpenMP_CXX)
+windward_library(exact accumulator.cpp blocks.cpp exact.cpp)
+target_compile_options(windward_exact PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
+set_target_properties(windward_exact PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_NAME exact)
+if(WINDWARD_WITH_CUDA)
+  target_sources(windward_exact PRIVATE on_gpu.cpp products.cu)
+  target_compile_definitions(windward_exact PRIVATE WINDWARD_WITH_CUDA)
+  target_link_libraries(windward_exact PRIVATE CUDA::cudart_static)
+endif()
 target_include_directories(windward_exact PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 add_library(windward::exact ALIAS windward_exact)

@@ -104,11 +104,35 @@ double Accumulator::value() const {
   if (words_[nans] != 0 || (plus && minus)) return std::numeric_limits<double>::quiet_NaN();
   if (plus || minus) return plus ? infinity : -infinity;
 
-  Words digits = words();
-  if (digits[digit_count - 1] >= 0) return round_magnitude(digits);
-  for (std::size_t i = 0; i < digit_count; ++i) digits[i] = -digits[i];
-  carry(digits);
-  return 0.0 - round_magnitude(digits);
+  Words number = words();
+  if (number[digit_count - 1] >= 0) return round_magnitude(number);
+  for (std::size_t i = 0; i < digit_count; ++i) number[i] = -number[i];
+  carry(number);
+  return 0.0 - round_magnitude(number);
+}
+
+std::string Accumulator::digits() const {
+  Words number = words();
+  const bool negative = number[digit_count - 1] < 0;
+  for (std::size_t i = 0; negative && i < digit_count; ++i) number[i] = -number[i];
+  carry(number);
+
+  constexpr int units = -lowest_exponent / digit_bits;
+  std::string text;
+  for (int top = digit_count - 1;;) {
+    while (top >= units && number[top] == 0) --top;
+    if (top < units) break;
+    std::int64_t remainder = 0;
+    for (int i = top; i >= units; --i) {
+      const std::int64_t value = (remainder << digit_bits) + number[i];
+      number[i] = value / 10;
+      remainder = value % 10;
+    }
+    text += static_cast<char>('0' + remainder);
+  }
+  if (text.empty()) return "0";
+  if (negative) text += '-';
+  return {text.rbegin(), text.rend()};
 }
 
 Words Accumulator::words() const {

@@ -6,11 +6,10 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "io/array_grid.hpp"
 
 namespace windward {
 namespace {
-
-constexpr Index longest_axis = (Index{1} << 31) - 1;
 
 void check_keys(const Deck& deck) {
   if (deck.has("reduce")) deck.refuse("reduce", "this deck is a reduction; use `windward reduce`");
@@ -45,6 +44,20 @@ void parse_corner(const Deck& deck, const std::string& key, int dimensions,
                                  dimensions, entries.size()));
   }
   for (int axis = 0; axis < dimensions; ++axis) corner[axis] = deck.number(entries[axis]).value();
+}
+
+void take_grid_from_arrays(Deck& deck, const std::vector<std::string>& space) {
+  std::vector<FieldSpec> fields;
+  for (const char* key : {"initial.q", "velocity.x", "velocity.y", "velocity.z"}) {
+    if (const auto field = parse_field(deck, key, space)) fields.push_back(*field);
+  }
+  const std::optional<Grid> grid = grid_of_arrays(fields);
+  if (!grid) return;
+  const auto list = [&](const auto& values) {
+    return fmt::join(values.begin(), values.begin() + grid->dimensions, ", ");
+  };
+  deck.set(fmt::format("grid = {{cells = [{}], lower = [{:.17e}], upper = [{:.17e}]}}",
+                       list(grid->cells), list(grid->lower), list(grid->upper)));
 }
 
 Grid parse_grid(const Deck& deck) {
@@ -144,12 +157,19 @@ void parse_verify(const Deck& deck, std::vector<std::string> variables, Advectio
 
 }  // namespace
 
+std::vector<const FieldSpec*> AdvectionDeck::fields() const {
+  std::vector<const FieldSpec*> result{&initial};
+  for (const FieldSpec& component : velocity.components) result.push_back(&component);
+  if (exact) result.push_back(&*exact);
+  return result;
+}
+
 std::vector<ArraySpec*> AdvectionDeck::arrays() {
-  std::vector<FieldSpec*> fields{&initial};
-  for (FieldSpec& component : velocity.components) fields.push_back(&component);
-  if (exact) fields.push_back(&*exact);
+  std::vector<FieldSpec*> all{&initial};
+  for (FieldSpec& component : velocity.components) all.push_back(&component);
+  if (exact) all.push_back(&*exact);
   std::vector<ArraySpec*> result;
-  for (FieldSpec* field : fields) {
+  for (FieldSpec* field : all) {
     if (auto* array = std::get_if<ArraySpec>(&field->source)) result.push_back(array);
   }
   return result;
@@ -166,6 +186,7 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
   // Axes that the grid lacks are at 0, so a formula still works when --set drops a dimension.
   const std::vector<std::string> space(axis_names.begin(), axis_names.end());
   AdvectionDeck result;
+  if (deck.names("grid").empty()) take_grid_from_arrays(deck, space);
   result.grid = parse_grid(deck);
   if (!deck.has("initial.q")) deck.refuse("initial.q", R"-(is required, such as q = "exp(-x^2)")-");
   result.initial = parse_field(deck, "initial.q", space).value();

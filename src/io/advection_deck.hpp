@@ -47,6 +47,7 @@ struct AdvectionDeck {
   /// As TOML.
   std::string text;
 
+  [[nodiscard]] std::vector<const FieldSpec*> fields() const;
   /// Every array that the deck reads.
   [[nodiscard]] std::vector<ArraySpec*> arrays();
 };
@@ -54,7 +55,8 @@ struct AdvectionDeck {
 /// No run takes more steps, so that every step's time is computed from an exact count.
 inline constexpr Index most_steps = Index{1} << 53;
 
-/// Applies the --set overrides to a deck, then reads it.
+/// Applies the --set overrides to a deck, then reads it. A grid that comes from the arrays is
+/// written into the deck's text.
 AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrides = {});
 
 }  // namespace windward

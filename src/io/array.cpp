@@ -2,64 +2,140 @@
 
 #include <fmt/format.h>
 
-#include "core/error.hpp"
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
 
 namespace windward {
 
-GridArray::GridArray(const ArraySpec& spec, int dimensions)
-    : name_(spec.path.string() + ":" + spec.dataset),
-      file_(hdf5::File::open(spec.path)),
-      dataset_(file_.dataset(spec.dataset)) {
-  const H5T_class_t kind = H5Tget_class(*dataset_.type());
-  if (kind != H5T_INTEGER && kind != H5T_FLOAT) throw InputError(name_ + " does not hold numbers");
+Array::Array(const ArraySpec& spec, bool finite)
+    : Array(StoredArray::open(spec.path, spec.dataset), spec.path.string() + ":" + spec.dataset,
+            spec, finite) {}
 
-  std::vector<int> axes = spec.axes;
-  for (int axis = dimensions - 1; spec.axes.empty() && axis >= 0; --axis) axes.push_back(axis);
-  if (std::ssize(axes) != dimensions || std::ranges::max(axes) >= dimensions) {
-    throw InputError(fmt::format("axes must name each axis of the {}D grid once", dimensions));
-  }
-  for (int i = 0; i < dimensions; ++i) orientation_.axis[i] = axes[dimensions - 1 - i];
+Array::Array(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
+             bool finite)
+    : stored_(std::move(stored)),
+      name_(std::move(name)),
+      missing_(spec.missing),
+      finite_(finite || spec.missing) {
+  select(spec.select);
+  learn_packing();
+}
 
-  const hdf5::Shape stored = dataset_.shape();
-  Index spare = std::ssize(stored) - dimensions;
-  auto next = axes.begin();
-  for (const hsize_t length : stored) {
-    if (length == 1 && spare > 0) {
-      axis_of_.emplace_back();
-      --spare;
-    } else if (next != axes.end()) {
-      shape_[*next] = static_cast<Index>(length);
-      axis_of_.emplace_back(*next++);
+void Array::select(std::map<std::string, Index> indices) {
+  std::vector<std::string> names;
+  for (const Dimension& dimension : stored_->dimensions()) {
+    Index index = 0;
+    if (const auto chosen = indices.extract(dimension.name)) {
+      index = chosen.mapped() + (chosen.mapped() < 0 ? dimension.length : 0);
+      if (index < 0 || index >= dimension.length) {
+        throw InputError(
+            fmt::format("select has {} = {}, but {} has only {} along it, counted from 0",
+                        dimension.name, chosen.mapped(), name_, dimension.length));
+      }
+    } else {
+      kept_.push_back(static_cast<int>(names.size()));
+      dimensions_.push_back(dimension);
     }
+    names.push_back(dimension.name);
+    selected_.start.push_back(index);
+    selected_.count.push_back(1);
   }
-  if (spare != 0)
-    throw InputError(fmt::format("{} is not {}D, as the grid is", description(), dimensions));
+  if (indices.empty()) return;
+  throw InputError(fmt::format("select names '{}', but the dimensions of {} are: {}",
+                               indices.begin()->first, name_, fmt::join(names, ", ")));
 }
 
-std::string GridArray::description() const {
-  return fmt::format("{}, of shape ({}),", name_, fmt::join(dataset_.shape(), ", "));
+void Array::learn_packing() {
+  const NumberType stored = stored_->type();
+  fills_ = stored_->numbers("_FillValue");
+  // What netCDF leaves in floating-point values that were never written.
+  if (fills_.empty() && !stored.integer) fills_.push_back(9.969209968386869e36);
+  for (const long double fill : stored_->numbers("missing_value")) fills_.push_back(fill);
+  for (long double& fill : fills_) {
+    if (!stored.integer && stored.precision == 24) fill = static_cast<float>(fill);
+  }
+  if (stored.integer && lower_case(stored_->text("_Unsigned")) == "true")
+    unsigned_range_ = std::ldexp(1.0, stored.precision);
+
+  for (const auto& [name, value] :
+       {std::pair("scale_factor", &factor_), {"add_offset", &offset_}}) {
+    const std::vector<long double> given = stored_->numbers(name);
+    if (given.empty() && stored_->text(name).empty()) continue;
+    if (given.size() != 1 || !std::isfinite(given[0])) {
+      throw InputError(fmt::format("the {} of {} is not one finite number", name, name_));
+    }
+    *value = static_cast<double>(given[0]);
+    packed_ = true;
+  }
 }
 
-std::string GridArray::as_stored(const Index3& shape) const {
-  std::vector<Index> lengths;
-  for (const auto& axis : axis_of_) {
-    if (axis) lengths.push_back(shape[*axis]);
-  }
-  return fmt::format("({})", fmt::join(lengths, ", "));
+NumberType Array::type() const {
+  const NumberType stored = stored_->type();
+  if (packed_) return {false, 53};
+  if (!missing_) return stored;
+  const bool whole = *missing_ == std::floor(*missing_) && std::abs(*missing_) <= 0x1p64;
+  return {stored.integer && whole, std::max(stored.precision, 53)};
 }
 
-Patch GridArray::read(const Box& box) const {
-  hdf5::Slab slab;
-  for (const auto& axis : axis_of_) {
-    slab.start.push_back(axis ? box.lo[*axis] : 0);
-    slab.count.push_back(axis ? box.extent(*axis) : 1);
+std::optional<Array> Array::coordinates(int dimension) const {
+  std::shared_ptr<const StoredArray> stored = stored_->coordinates(kept_[dimension]);
+  if (!stored) return {};
+  const auto& [name, length] = dimensions_[dimension];
+  Array array(stored, fmt::format("the coordinate {} of {}", name, name_), {}, true);
+  if (array.dimensions_.size() != 1 || array.dimensions_[0].length != length) return {};
+  return array;
+}
+
+std::string Array::description() const {
+  std::vector<std::string> shape;
+  for (const auto& [name, length] : dimensions_) {
+    shape.push_back(name.starts_with("dim_") ? std::to_string(length)
+                                             : fmt::format("{} {}", name, length));
   }
-  std::vector<double> stored(box.volume());
-  dataset_.read(slab, H5T_NATIVE_DOUBLE, stored.data());
-  Patch patch(box);
-  copy_block(patch.values.data(), stored.data(),
-             plan_copy(Layout(box, orientation_), box, Layout(box), box));
-  return patch;
+  return fmt::format("{}, of shape ({}),", name_, fmt::join(shape, ", "));
+}
+
+template <class T>
+void Array::read(const hdf5::Slab& slab, T* values) const {
+  hdf5::Slab stored = selected_;
+  for (std::size_t i = 0; i < kept_.size(); ++i) {
+    stored.start[kept_[i]] = slab.start[i];
+    stored.count[kept_[i]] = slab.count[i];
+  }
+  stored_->read(stored, values);
+
+  const std::vector<T> fills(fills_.begin(), fills_.end());
+  const Index count = stored.volume();
+  for (Index i = 0; i < count; ++i) {
+    T& value = values[i];
+    if (std::ranges::find(fills, value) != fills.end() || (finite_ && !std::isfinite(value))) {
+      if (!missing_) refuse_missing(stored, i, value);
+      value = *missing_;
+      continue;
+    }
+    if (unsigned_range_ > 0 && value < 0) value += unsigned_range_;
+    if (packed_) value = static_cast<double>(value) * factor_ + offset_;
+  }
+}
+
+template void Array::read(const hdf5::Slab& slab, double* values) const;
+template void Array::read(const hdf5::Slab& slab, long double* values) const;
+
+void Array::refuse_missing(const hdf5::Slab& slab, Index position, long double value) const {
+  const std::vector<Dimension> all = stored_->dimensions();
+  std::vector<std::string> index(all.size());
+  for (std::size_t i = all.size(); i-- > 0;) {
+    const auto count = static_cast<Index>(slab.count[i]);
+    const std::string name = all[i].name.starts_with("dim_") ? "" : all[i].name + " ";
+    index[i] = name + std::to_string(slab.start[i] + position % count);
+    position /= count;
+  }
+  throw InputError(fmt::format(
+      "{} holds {}{:g} at index ({}); put `missing = 0.0` beside `dataset` to replace such values",
+      name_, std::isfinite(value) ? "its fill value " : "", static_cast<double>(value),
+      fmt::join(index, ", ")));
 }
 
 }  // namespace windward

@@ -1,36 +1,55 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <span>
 
-#include "core/patch.hpp"
 #include "io/field_spec.hpp"
-#include "io/hdf5.hpp"
+#include "io/stored_array.hpp"
 
 namespace windward {
 
-/// An array in a file, seen along the grid's axes. Only the part asked for is read.
-class GridArray {
+/// An array as a deck asks for it: without the dimensions that it selects along, unpacked, and with
+/// its missing values replaced or refused. Only the part asked for is read.
+class Array {
  public:
-  GridArray(const ArraySpec& spec, int dimensions);
+  /// With `finite`, NaNs and infinities count as missing even if nothing replaces them.
+  Array(const ArraySpec& spec, bool finite);
 
-  /// In x, y, z order.
-  [[nodiscard]] const Index3& shape() const { return shape_; }
-  /// "winds.h5:u, of shape (73, 144)", in the file's order.
+  [[nodiscard]] const std::vector<Dimension>& dimensions() const { return dimensions_; }
+  /// Of the values as they are read.
+  [[nodiscard]] NumberType type() const;
+  [[nodiscard]] std::string units() const { return stored_->text("units"); }
+  /// The variable that holds a dimension's coordinates, if it has one.
+  [[nodiscard]] std::optional<Array> coordinates(int dimension) const;
+  /// "winds.nc:u, of shape (lat 73, lon 144),"
   [[nodiscard]] std::string description() const;
-  /// A shape in x, y, z order, written as this file would have to store it.
-  [[nodiscard]] std::string as_stored(const Index3& shape) const;
 
-  [[nodiscard]] Patch read(const Box& box) const;
+  /// T is double, or long double for a type that is more precise.
+  template <class T>
+  void read(const hdf5::Slab& slab, T* values) const;
 
  private:
+  Array(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
+        bool finite);
+  void select(std::map<std::string, Index> indices);
+  void learn_packing();
+  [[noreturn]] void refuse_missing(const hdf5::Slab& slab, Index position, long double value) const;
+
+  std::shared_ptr<const StoredArray> stored_;
   std::string name_;
-  hdf5::File file_;
-  hdf5::Dataset dataset_;
-  /// The grid axis of each of the dataset's dimensions, or none for one of length 1.
-  std::vector<std::optional<int>> axis_of_;
-  Orientation orientation_;
-  Index3 shape_{1, 1, 1};
+  std::optional<double> missing_;
+  bool finite_;
+
+  std::vector<Dimension> dimensions_;
+  /// Which of the stored dimensions those are, and the indices along the others.
+  std::vector<int> kept_;
+  hdf5::Slab selected_;
+
+  std::vector<long double> fills_;
+  /// Classic netCDF has no unsigned types, and marks signed ones instead. This is then their range.
+  double unsigned_range_ = 0;
+  bool packed_ = false;
+  double factor_ = 1;
+  double offset_ = 0;
 };
 
 }  // namespace windward

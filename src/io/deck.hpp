@@ -12,6 +12,8 @@
 
 namespace windward {
 
+inline constexpr Index longest_axis = (Index{1} << 31) - 1;
+
 /// A TOML deck, read by dotted key. A getter gives nothing for an absent key, and throws an
 /// InputError that names the file, line and key for a value of the wrong kind.
 class Deck {

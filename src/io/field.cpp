@@ -6,7 +6,7 @@
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
-#include "io/array.hpp"
+#include "io/grid_array.hpp"
 
 namespace windward {
 namespace {
@@ -35,13 +35,9 @@ Patch fill_in_parallel(const Box& box, Start start) {
 Field::Field(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_faces,
              const std::array<bool, 3>& periodic)
     : spec_(std::move(spec)), grid_(grid), on_faces_(on_faces), periodic_(periodic) {
-  const auto* array = std::get_if<ArraySpec>(&spec_.source);
-  if (array == nullptr) return;
-  try {
-    array_ = std::make_shared<GridArray>(*array, grid.dimensions);
-  } catch (const InputError& error) {
-    throw InputError(spec_.where + ": " + error.what());
-  }
+  array_ = open_on_grid(spec_, grid.dimensions);
+  if (!array_) return;
+
   Index3 points = grid.cells;
   for (int axis = 0; axis < 3; ++axis) {
     if (!on_faces[axis]) continue;
@@ -51,7 +47,7 @@ Field::Field(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_fac
   if (array_->shape() != points && !averaged_axis_) {
     throw InputError(fmt::format(
         "{}: {} does not fit the grid, which needs {}{}; change grid.cells, or give `axes`",
-        spec_.where, array_->description(), array_->as_stored(grid.cells),
+        spec_.where, array_->array().description(), array_->as_stored(grid.cells),
         points == grid.cells ? "" : " for cells or " + array_->as_stored(points) + " for faces"));
   }
 }
@@ -60,26 +56,37 @@ Patch Field::sample(const Box& box, double time) const {
   if (const auto value = spec_.number()) return Patch(box, *value);
   if (const auto* random = std::get_if<Noise>(&spec_.source)) return generate(*random, box);
   if (const auto* formula = std::get_if<Formula>(&spec_.source)) {
-    return checked(evaluate(*formula, box, time));
+    return checked(evaluate(*formula, box, on_faces_, time));
   }
-  return averaged_axis_ ? mean_of_cells(box, *averaged_axis_) : checked(array_->read(box));
+  return averaged_axis_ ? mean_of_cells(box, *averaged_axis_) : read(box);
 }
 
-Patch Field::evaluate(const Formula& formula, const Box& box, double time) const {
+Patch Field::evaluate(const Formula& formula, const Box& box, const std::array<bool, 3>& on_faces,
+                      double time) const {
   const bool uses_time = formula.uses("t");
   const bool uses_x = formula.uses("x");
   return fill_in_parallel(box, [&] {
     return
         [&, at = Formula::Evaluator(formula)](const Index3& cell, std::span<double> run) mutable {
-          for (int a = 0; a < 3; ++a) at[a] = grid_.coordinate(a, cell[a], on_faces_[a]);
+          for (int a = 0; a < 3; ++a) at[a] = grid_.coordinate(a, cell[a], on_faces[a]);
           if (uses_time) at[3] = time;
           if (!uses_x) return std::fill(run.begin(), run.end(), at.value());
           for (Index i = 0; i < std::ssize(run); ++i) {
-            at[0] = grid_.coordinate(0, cell[0] + i, on_faces_[0]);
+            at[0] = grid_.coordinate(0, cell[0] + i, on_faces[0]);
             run[i] = at.value();
           }
         };
   });
+}
+
+Patch Field::read(const Box& box) const {
+  Patch patch = array_->read(box);
+  if (const auto& scale = std::get<ArraySpec>(spec_.source).scale) {
+    const Patch factors =
+        evaluate(*scale, box, averaged_axis_ ? std::array<bool, 3>{} : on_faces_, 0);
+    for (Index i = 0; i < box.volume(); ++i) patch.values[i] *= factors.values[i];
+  }
+  return checked(std::move(patch));
 }
 
 Patch Field::generate(const Noise& random, const Box& box) const {
@@ -97,7 +104,7 @@ Patch Field::generate(const Noise& random, const Box& box) const {
 Patch Field::mean_of_cells(const Box& faces, int axis) const {
   Patch cells(faces.with(axis, faces.lo[axis] - 1, faces.hi[axis]));
   for (const Image& image : images(cells.box, grid_.cells, periodic_)) {
-    cells.paste(checked(array_->read(image.source)), image.shift);
+    cells.paste(read(image.source), image.shift);
   }
   Patch result(faces);
   for_each_cell(faces, [&](const Index3& above) {

@@ -25,7 +25,10 @@ class Field {
   [[nodiscard]] Patch sample(const Box& box, double time = 0) const;
 
  private:
-  [[nodiscard]] Patch evaluate(const Formula& formula, const Box& box, double time) const;
+  [[nodiscard]] Patch evaluate(const Formula& formula, const Box& box,
+                               const std::array<bool, 3>& on_faces, double time) const;
+  /// From the array, scaled where its values are stored.
+  [[nodiscard]] Patch read(const Box& box) const;
   [[nodiscard]] Patch generate(const Noise& random, const Box& box) const;
   [[nodiscard]] Patch mean_of_cells(const Box& faces, int axis) const;
   [[nodiscard]] Patch checked(Patch patch) const;

@@ -11,7 +11,7 @@ namespace windward {
 namespace {
 
 ArraySpec parse_array(const Deck& deck, const std::string& key) {
-  deck.allow_only(key, {"file", "dataset", "axes"});
+  deck.allow_only(key, {"file", "dataset", "axes", "select", "missing", "scale"});
   const auto file = deck.string(key + ".file");
   const auto dataset = deck.string(key + ".dataset");
   if (!file || !dataset) deck.refuse(key, R"(write an array as { file = "in.h5", dataset = "q" })");
@@ -24,6 +24,15 @@ ArraySpec parse_array(const Deck& deck, const std::string& key) {
     if (std::ranges::count(array.axes, axis) > 0) deck.refuse(entry, "names an axis twice");
     array.axes.push_back(axis);
   }
+  const std::string select = key + ".select.";
+  for (const std::string& name : deck.names(key + ".select")) {
+    constexpr Index most = Index{1} << 53;
+    const auto index = deck.whole(select + name, -most, most);
+    if (!index) deck.refuse(key + ".select", fmt::format("cannot select along \"{}\"", name));
+    array.select[name] = *index;
+  }
+  array.missing = deck.number(key + ".missing");
+  array.scale = parse_formula(deck, key + ".scale", {axis_names.begin(), axis_names.end()});
   return array;
 }
 

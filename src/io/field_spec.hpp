@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -20,6 +21,12 @@ struct ArraySpec {
   std::string dataset;
   /// The grid axis of each dimension, slowest first; if empty, ([z,] y, x).
   std::vector<int> axes;
+  /// An index along each of some dimensions, by name; a negative one counts from the end.
+  std::map<std::string, Index> select;
+  /// Takes the place of fill values, NaNs and infinities.
+  std::optional<double> missing;
+  /// In x, y and z.
+  std::optional<Formula> scale;
 };
 
 /// Reproducible random values, for benchmarks and self-checks. Decks cannot ask for it.

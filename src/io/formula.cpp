@@ -77,38 +77,55 @@ std::string explain(const mu::ParserError& error, const std::vector<std::string>
 
 }  // namespace
 
-struct Formula::Evaluator::Parser : mu::Parser {};
-
-Formula::Evaluator::Evaluator(const Formula& formula) : values_(formula.variables_.size()) {
-  // muparser sets up and parses through static state; only evaluation is safe in parallel.
-  static std::mutex setting_up;
-  const std::lock_guard lock(setting_up);
-  try {
-    parser_ = std::make_unique<Parser>();
-    parser_->ClearFun();
-    parser_->ClearConst();
-    parser_->DefineConst("pi", std::numbers::pi);
-    for (const auto& [name, function] : functions) parser_->DefineFun(name, function);
-    parser_->DefineFun("min", extreme<1>);
-    parser_->DefineFun("max", extreme<-1>);
-    for (std::size_t i = 0; i < values_.size(); ++i) {
-      parser_->DefineVar(formula.variables_[i], &values_[i]);
-    }
+struct Formula::Parser : mu::Parser {
+  explicit Parser(const Formula& formula) : values(formula.variables_.size() + padding) {
+    ClearFun();
+    ClearConst();
+    DefineConst("pi", std::numbers::pi);
+    for (const auto& [name, function] : functions) DefineFun(name, function);
+    DefineFun("min", extreme<1>);
+    DefineFun("max", extreme<-1>);
+    for (std::size_t i = 0; i < formula.variables_.size(); ++i)
+      DefineVar(formula.variables_[i], &values[i]);
     // Its optimiser truncates constant operands of && and || to integers.
-    parser_->EnableOptimizer(formula.text_.find_first_of("&|") == std::string::npos);
-    parser_->SetExpr(formula.text_);
-    parser_->Eval();
+    EnableOptimizer(formula.text_.find_first_of("&|") == std::string::npos);
+    SetExpr(formula.text_);
+    Eval();
+  }
+
+  /// Keeps different threads' variables out of each other's cache lines.
+  static constexpr std::size_t padding = 16;
+  std::vector<double> values;
+};
+
+struct Formula::Pool {
+  /// muparser sets up and parses through static state; only evaluation is safe in parallel.
+  static inline std::mutex mutex;
+  std::vector<std::unique_ptr<Parser>> idle;
+};
+
+Formula::Evaluator::Evaluator(const Formula& formula) : pool_(formula.pool_) {
+  const std::lock_guard lock(Pool::mutex);
+  try {
+    if (pool_->idle.empty()) pool_->idle.push_back(std::make_unique<Parser>(formula));
   } catch (const mu::ParserError& error) {
     throw InputError(explain(error, formula.variables_));
   }
+  parser_ = std::move(pool_->idle.back());
+  pool_->idle.pop_back();
+  std::ranges::fill(parser_->values, 0.0);
+  values_ = parser_->values.data();
 }
 
-Formula::Evaluator::~Evaluator() = default;
+Formula::Evaluator::~Evaluator() {
+  const std::lock_guard lock(Pool::mutex);
+  pool_->idle.push_back(std::move(parser_));
+}
 
 double Formula::Evaluator::value() const { return parser_->Eval(); }
 
 Formula::Formula(const std::string& text, std::vector<std::string> variables)
-    : variables_(std::move(variables)) {
+    : variables_(std::move(variables)), pool_(std::make_shared<Pool>()) {
   if (text.size() > longest) {
     throw InputError(fmt::format("the formula has {} characters, and the limit is {}; use an array",
                                  text.size(), longest));
@@ -119,6 +136,8 @@ Formula::Formula(const std::string& text, std::vector<std::string> variables)
     throw InputError("a comma may only part the arguments of min and max; write decimals as 0.5");
   }
   for (const auto& variable : evaluator.parser_->GetUsedVar()) used_.push_back(variable.first);
+  // Asking for the variables makes it parse again, which must not be left to a parallel region.
+  evaluator.parser_->Eval();
 }
 
 bool Formula::uses(std::string_view variable) const {

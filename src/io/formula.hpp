@@ -18,29 +18,36 @@ class Formula {
   [[nodiscard]] bool uses(std::string_view variable) const;
   [[nodiscard]] bool constant() const { return used_.empty(); }
 
-  /// Evaluates a formula. Each thread needs its own.
-  class Evaluator {
-   public:
-    explicit Evaluator(const Formula& formula);
-    ~Evaluator();
-    Evaluator(const Evaluator&) = delete;
-    Evaluator& operator=(const Evaluator&) = delete;
-
-    /// The variables, in the order that the formula was given them. They start at zero.
-    double& operator[](std::size_t variable) { return values_[variable]; }
-    [[nodiscard]] double value() const;
-
-   private:
-    friend class Formula;
-    struct Parser;
-    std::vector<double> values_;
-    std::unique_ptr<Parser> parser_;
-  };
+  class Evaluator;
 
  private:
+  struct Parser;
+  struct Pool;
+
   std::string text_;
   std::vector<std::string> variables_;
   std::vector<std::string> used_;
+  /// Parsers that no evaluator is using, since making one takes as long as thousands of values.
+  std::shared_ptr<Pool> pool_;
+};
+
+/// Evaluates a formula. Each thread needs its own.
+class Formula::Evaluator {
+ public:
+  explicit Evaluator(const Formula& formula);
+  ~Evaluator();
+  Evaluator(const Evaluator&) = delete;
+  Evaluator& operator=(const Evaluator&) = delete;
+
+  /// The variables, in the order that the formula was given them. They start at zero.
+  double& operator[](std::size_t variable) { return values_[variable]; }
+  [[nodiscard]] double value() const;
+
+ private:
+  friend class Formula;
+  std::shared_ptr<Pool> pool_;
+  std::unique_ptr<Parser> parser_;
+  double* values_ = nullptr;
 };
 
 }  // namespace windward

@@ -123,13 +123,20 @@ std::optional<std::string> Object::text(const std::string& name) const {
 }
 
 std::optional<double> Object::number(const std::string& name) const {
+  const std::vector<long double> values = numbers(name);
+  return values.size() == 1 ? std::optional(static_cast<double>(values[0])) : std::nullopt;
+}
+
+std::vector<long double> Object::numbers(const std::string& name) const {
   if (H5Aexists(id(), name.c_str()) <= 0) return {};
   const std::string doing = "reading the attribute " + name;
   const Id attribute(check(H5Aopen(id(), name.c_str(), H5P_DEFAULT), doing));
-  if (H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute))) != 1) return {};
-  double value = 0;
-  check(H5Aread(*attribute, H5T_NATIVE_DOUBLE, &value), doing);
-  return value;
+  const H5T_class_t kind = H5Tget_class(*Id(H5Aget_type(*attribute)));
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT) return {};
+  std::vector<long double> values(
+      check(H5Sget_simple_extent_npoints(*Id(H5Aget_space(*attribute))), doing));
+  if (!values.empty()) check(H5Aread(*attribute, H5T_NATIVE_LDOUBLE, values.data()), doing);
+  return values;
 }
 
 Shape Dataset::shape() const {
@@ -185,6 +192,9 @@ void Dataset::read(const Slab& slab, hid_t type, void* values) const {
 }
 
 File File::open(const std::filesystem::path& path) {
+  if (std::error_code ignored; std::filesystem::is_other(path, ignored)) {
+    throw InputError(fmt::format("cannot read {}: it is not a plain file", path.string()));
+  }
   if (std::ifstream probe(path); !probe.is_open() || (probe.peek(), probe.bad())) {
     throw InputError(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
   }
@@ -224,9 +234,20 @@ bool File::has(const std::string& name) const {
 
 Dataset File::dataset(const std::string& name) const {
   Id dataset(H5Dopen2(id(), name.c_str(), H5P_DEFAULT));
+  if (*dataset < 0 && H5Oexists_by_name(id(), name.c_str(), H5P_DEFAULT) > 0 &&
+      *Id(H5Gopen2(id(), name.c_str(), H5P_DEFAULT)) < 0) {
+    fail("opening the dataset " + name);
+  }
   if (*dataset < 0) {
     throw InputError(fmt::format("{} has no dataset '{}'; it has: {}", context_.file, name,
                                  fmt::join(dataset_names(), ", ")));
+  }
+  if (H5Pget_nfilters(*Id(H5Dget_create_plist(*dataset))) > 0) {
+    // Make room for a compressed chunk, which would otherwise be inflated again for every slab.
+    const Id access(H5Pcreate(H5P_DATASET_ACCESS));
+    H5Pset_chunk_cache(*access, 4001, std::size_t{1} << 28, 1);
+    dataset = Id();
+    dataset = Id(check(H5Dopen2(id(), name.c_str(), *access), "opening the dataset " + name));
   }
   return {std::move(dataset), context_};
 }
@@ -261,6 +282,8 @@ Dataset File::create_dataset(const std::string& name, hid_t type, const Shape& s
                "creating the dataset " + name)),
       context_};
 }
+
+void File::close() { check(H5Fclose(id_.release()), "closing it"); }
 
 void File::flush() { check(H5Fflush(id(), H5F_SCOPE_GLOBAL), "flushing"); }
 

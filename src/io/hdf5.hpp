@@ -37,6 +37,12 @@ class Id {
 struct Slab {
   Shape start;
   Shape count;
+
+  [[nodiscard]] Index volume() const {
+    Index values = 1;
+    for (const hsize_t length : count) values *= static_cast<Index>(length);
+    return values;
+  }
 };
 
 /// An open file or dataset. Failures name the file; they are InputErrors if it is being read, and
@@ -54,6 +60,8 @@ class Object {
 
   [[nodiscard]] std::optional<std::string> text(const std::string& name) const;
   [[nodiscard]] std::optional<double> number(const std::string& name) const;
+  /// Empty unless the attribute is there, and numeric.
+  [[nodiscard]] std::vector<long double> numbers(const std::string& name) const;
 
   /// Passes a status or identifier on, and throws if it means failure.
   template <class Status>
@@ -129,6 +137,8 @@ class File : public Object {
   Dataset create_dataset(const std::string& name, hid_t type, const Shape& shape,
                          const Shape& chunk = {});
   void flush();
+  /// Reports what the destructor cannot. Its datasets must be closed first.
+  void close();
 
  private:
   using Object::Object;

@@ -1,2 +1,1 @@
-add_library(windward_reduce INTERFACE)
-target_link_libraries(windward_reduce INTERFACE windward_solver)
+windward_library(reduce PUBLIC windward_solver)

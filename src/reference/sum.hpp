@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace windward::reference {
@@ -9,11 +10,17 @@ namespace windward::reference {
 /// unsigned numbers, with every carry made at once. It shares no code with the Accumulator.
 class Sum {
  public:
-  void add(double value);
+  void add(double value) { add_product(value, 1); }
+  void add_product(double a, double b);
+  void add(const Sum& other);
   /// Rounded once to the nearest double, ties to even.
   [[nodiscard]] double value() const;
+  /// In decimal, for a sum of whole numbers.
+  [[nodiscard]] std::string digits() const;
 
  private:
+  [[nodiscard]] bool below_zero() const;
+
   /// Least significant word first; bit 0 weighs 2^lowest.
   using Number = std::vector<std::uint64_t>;
   static constexpr int lowest = -2304;

@@ -87,7 +87,7 @@ class Run {
       if (verifier != nullptr) seconds.verify += timed([&] { verifier->observe(step); });
       if (schedule.is_snapshot(step)) seconds.output += timed([&] { recorder.snapshot(step); });
       if (step == schedule.steps) return;
-      if (options_.show_progress) progress.show(step);
+      if (!options_.quiet) progress.show(step);
 
       Index stop = std::min(schedule.next_snapshot(step), step + pace.steps());
       if (verifier != nullptr) stop = std::min(stop, verifier->next_stop(step));
@@ -106,24 +106,15 @@ class Run {
 
   /// What can be refused without reading the fields is refused first, since reading takes time.
   Plan checked_plan() {
-    check_output_path(0);
+    options_.check_output(ranks_, deck_.arrays(), 0);
     const Numerics outline = outline_numerics(deck_);
     Plan plan = Plan::make(outline, deck_.grid.dimensions, team_, options_.plan);
     team_.require_memory(plan.device_bytes(outline), plan.host_bytes());
     return plan;
   }
 
-  void check_output_path(double bytes) {
-    ranks_.together([&] {
-      if (!options_.output || ranks_.rank() > 0) return;
-      std::vector inputs{options_.deck_path};
-      for (const ArraySpec* array : deck_.arrays()) inputs.push_back(array->path);
-      check_output(*options_.output, options_.overwrite, inputs, bytes);
-    });
-  }
-
   void check_room() {
-    check_output_path(report_.output_bytes);
+    options_.check_output(ranks_, deck_.arrays(), report_.output_bytes);
     if (report_.verify.mode != VerifyMode::full) return;
     const double reference = reference::Advection::bytes_for(problem_.numerics);
     try {

@@ -8,22 +8,16 @@
 #include "io/advection_deck.hpp"
 #include "io/result.hpp"
 #include "solver/comparison.hpp"
+#include "solver/job_options.hpp"
 #include "solver/plan.hpp"
 #include "solver/totals.hpp"
 
 namespace windward {
 
-struct RunOptions {
+struct RunOptions : JobOptions {
   PlanOptions plan;
-  VerifyMode verify = VerifyMode::automatic;
-  /// Without one, nothing is written.
-  std::optional<std::filesystem::path> output;
-  bool overwrite = false;
-  /// The deck's own file, which the output must not replace.
-  std::filesystem::path deck_path;
-  /// Check and plan, but take no step and write nothing.
-  bool dry_run = false;
-  bool show_progress = true;
+  /// No progress and no advice, for runs that the program sets itself.
+  bool quiet = false;
 };
 
 /// The slowest rank's.

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -97,3 +98,19 @@ def refusal(*args, code=2, **options):
     assert len(messages) == 1, done.stderr
     assert not done.stdout
     return messages[0]
+
+
+def peak_memory(*args, ranks=1):
+    """The most bytes that any one process of a command held."""
+    line = command_line(*args, ranks=ranks)
+    # A child's peak starts at its parent's, so a small process stands in between.
+    probe = (
+        "import os, sys; child = os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]);"
+        "_, status, used = os.wait4(child, 0); print(status, used.ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", probe, *line], capture_output=True, text=True, check=True
+    )
+    status, kibibytes = map(int, done.stdout.split()[-2:])
+    assert status == 0, done.stderr
+    return 1024 * kibibytes

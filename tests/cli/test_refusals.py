@@ -124,7 +124,7 @@ def test_arrays_that_do_not_fit():
     assert re.search(r"\(37, 23\).*\(23, 37\)", message("turned"))
     assert "holed, turned, words" in message("q")
     assert "not hold numbers" in message("words")
-    assert "index (x 36, y 22)" in message("holed", ranks=3), "only the last rank reads it"
+    assert "index (22, 36)" in message("holed", ranks=3), "only the last rank reads it"
     assert not Path("deck.h5").exists()
 
 

@@ -4,6 +4,10 @@
 //   cell     every pass flips the last bit of one cell
 //   halo     every exchange flips the last bit of the halo's cells
 //   leak     every pass empties one cell, which loses mass
+//   sum      every batch of products gains 1 in its last sum
+//   slow     every copy and every FP64 measurement is done three times
+//   link     every copy in the transfer queue spoils a value
+//   broken   the device cannot be claimed
 //   crash    the third pass throws
 
 #include <bit>
@@ -49,6 +53,29 @@ class FaultyDevice final : public ForwardingDevice {
       change(to, block.to, block.extent, block.to_stride, flipped);
   }
 
+  void sum_products(const Products& products, Queue queue) override {
+    ForwardingDevice::sum_products(products, queue);
+    if (kind_ != "sum") return;
+    finish();
+    const Index units = (products.rows - 1) * words_per_sum -
+                        Accumulator::lowest_exponent / Accumulator::digit_bits;
+    change(reinterpret_cast<double*>(products.words), units, {1, 1, 1}, {1, 1, 1}, [](double word) {
+      return std::bit_cast<double>(std::bit_cast<std::int64_t>(word) + 1);
+    });
+  }
+
+  void copy(double* to, const double* from, Index count, Queue queue) override {
+    for (int i = 0; i < (kind_ == "slow" ? 3 : 1); ++i)
+      ForwardingDevice::copy(to, from, count, queue);
+    if (kind_ == "link" && queue == Queue::transfer && count > 1)
+      ForwardingDevice::copy(to, from + 1, 1, queue);
+  }
+
+  double spin(double count) override {
+    for (int i = 0; i < 2 && kind_ == "slow"; ++i) ForwardingDevice::spin(count);
+    return ForwardingDevice::spin(count);
+  }
+
  private:
   void change(double* array, Index first, const Index3& extent, const Index3& stride,
               double (*spoil)(double)) {
@@ -68,6 +95,7 @@ std::unique_ptr<Device> claim_faulty_device(const Claim& claim) {
   const char* setting = std::getenv("WINDWARD_FAULT");
   const std::string fault = setting == nullptr ? "" : setting;
   if (!fault.ends_with(":" + std::to_string(claim.worker))) return claim_device(claim);
+  if (fault.starts_with("broken")) throw MachineError("the planted breakage");
   return std::make_unique<FaultyDevice>(claim_device(claim), fault.substr(0, fault.find(':')));
 }
 

@@ -31,6 +31,9 @@ class ForwardingDevice : public Device {
     return real_->kernel(stencil, extents, most_steps);
   }
   void advance(const Pass& pass) override { real_->advance(pass); }
+  void sum_products(const Products& products, Queue queue) override {
+    real_->sum_products(products, queue);
+  }
   std::unique_ptr<Event> make_event() override { return real_->make_event(); }
   void wait(Queue queue, const Event& event) override { real_->wait(queue, event); }
   void finish() override { real_->finish(); }

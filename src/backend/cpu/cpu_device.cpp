@@ -77,6 +77,19 @@ class CpuDevice final : public Device {
     method_for(pass.stencil, pass.steps, kernels_).advance(pass, workspace_.get());
   }
 
+  void sum_products(const Products& products, Queue /*queue*/) override {
+    const auto length = static_cast<std::size_t>(products.length);
+    for (Index row = 0; row < products.rows; ++row) {
+      Accumulator sum;
+      sum.add_products({products.a, length}, {products.b + row * length, length});
+      std::int64_t* word = products.words + row * words_per_sum;
+      for (const std::int64_t value : sum.words()) {
+        *word = value + (products.add ? *word : 0);
+        ++word;
+      }
+    }
+  }
+
   std::unique_ptr<Event> make_event() override { return std::make_unique<AlreadyReached>(); }
   void wait(Queue /*queue*/, const Event& /*event*/) override {}
   void finish() override { stop_clock(); }

@@ -112,6 +112,12 @@ class CudaDevice final : public Device {
     check(cudaGetLastError(), "launching an advection kernel");
   }
 
+  void sum_products(const Products& products, Queue queue) override {
+    check(
+        static_cast<cudaError_t>(launch_products(products, queues_[queue].use(), multiprocessors_)),
+        "launching the reduction kernel");
+  }
+
   std::unique_ptr<Event> make_event() override {
     return std::make_unique<CudaEvent>(ordinal_, queues_);
   }

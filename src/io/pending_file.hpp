@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+
+namespace windward {
+
+/// Makes sure that a file's or a folder's contents have reached the disk.
+void sync_to_disk(const std::filesystem::path& path);
+
+/// A file that is written aside, and then takes its place in one step. Whenever the program dies,
+/// that place holds either the old file or the new one, whole.
+class PendingFile {
+ public:
+  explicit PendingFile(const std::filesystem::path& destination);
+  /// Removes the file, unless it was committed.
+  ~PendingFile();
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+
+  /// Where to write.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  static std::filesystem::path path_for(const std::filesystem::path& destination);
+
+  /// Call it once the file is closed.
+  void commit();
+
+ private:
+  std::filesystem::path destination_;
+  std::filesystem::path path_;
+};
+
+}  // namespace windward

@@ -1,0 +1,154 @@
+#include "reduce/reduce.hpp"
+
+#include <fmt/format.h>
+
+#include "core/stopwatch.hpp"
+#include "reduce/replay.hpp"
+#include "solver/progress.hpp"
+
+namespace windward {
+namespace {
+
+Reduction open_reduction(const ReductionDeck& deck, const Communicator& ranks) {
+  std::optional<Reduction> reduction;
+  ranks.together([&] { reduction.emplace(deck); });
+  return std::move(reduction.value());
+}
+
+class Reduce {
+ public:
+  Reduce(ReductionDeck deck, const ReduceOptions& options, const Team& team)
+      : deck_(std::move(deck)),
+        options_(options),
+        team_(team),
+        ranks_(team.ranks()),
+        reduction_(open_reduction(deck_, ranks_)),
+        comparison_(reduction_) {
+    report_ = {reduction_.shape, reduction_.count, reduction_.integer(),
+               Deal::make(reduction_, team)};
+    if (options.output)
+      report_.output_bytes = ReductionWriter::bytes_for(reduction_.count, reduction_.integer());
+    report_.verify.mode =
+        resolve(options.verify, static_cast<double>(reduction_.count * reduction_.length));
+    options.check_output(ranks_, deck_.arrays(), report_.output_bytes);
+  }
+
+  /// Looking at every value would take as long as the reduction, so it looks at both ends.
+  ReduceReport dry_run() {
+    ranks_.together([&] {
+      for (const Operand* operand : {&reduction_.a, &reduction_.b}) {
+        const Chunks chunks(
+            {{0, operand == &reduction_.a ? 1 : reduction_.count}, {0, reduction_.length}},
+            slab_cells);
+        std::vector<double> values(operand->limbs() * chunks[0].size());
+        for (const Index i : {Index{0}, chunks.count() - 1})
+          operand->fill(chunks[i], values.data());
+      }
+    });
+    return report_;
+  }
+
+  ReduceReport compute() {
+    Summer summer(reduction_, report_.deal, team_);
+    create_output();
+    Seconds& seconds = report_.seconds;
+    Progress progress(ranks_, "sum", 0, reduction_.count);
+    const Index rounds = divide_up(reduction_.count, report_.deal.round_rows);
+    for (Index i = 0; i < rounds; ++i) {
+      const Range round = Range{0, reduction_.count}.part(i, rounds);
+      std::vector<SumRecord> sums;
+      seconds.stepping +=
+          ranks_.max(seconds_of([&] { sums = summer.sum(round, samples_in(i, rounds)); }));
+      seconds.verify += timed([&] { verify(round, sums, summer); });
+      seconds.output += timed([&] { record(sums); });
+      progress.show(round.end);
+    }
+    report_.total = summer.total();
+    report_.resident_bytes = summer.resident_bytes();
+    judge();
+    seconds.output += timed([&] {
+      if (writer_) writer_->finish(report_.total, report_.status);
+    });
+    return report_;
+  }
+
+ private:
+  /// For work that is not collective.
+  double timed(const std::function<void()>& work) const {
+    return ranks_.max(seconds_of([&] { ranks_.together(work); }));
+  }
+
+  /// The start, the middle and the end of each worker's work.
+  [[nodiscard]] std::vector<double> samples_in(Index round, Index rounds) const {
+    std::vector<double> samples;
+    if (report_.verify.mode != VerifyMode::sampled) return samples;
+    if (round == 0) samples.push_back(0);
+    if (round == rounds / 2) samples.push_back(0.5);
+    if (round == rounds - 1) samples.push_back(1);
+    return samples;
+  }
+
+  void verify(const Range& round, const std::vector<SumRecord>& sums, const Summer& summer) {
+    for (const Summer::Window& window : summer.windows()) {
+      comparison_.compare(window.chunk, window.sums, [&](Index /*row*/) {
+        return team_.roster()[window.worker].description();
+      });
+    }
+    if (report_.verify.mode != VerifyMode::full || ranks_.rank() > 0) return;
+    comparison_.compare({round, {0, reduction_.length}}, sums, [&](Index row) {
+      std::vector<std::string> workers;
+      for (int i = 0; i < team_.owners().tiles() && workers.size() < 8; ++i) {
+        const Range rows = report_.deal.share(i, round).rows;
+        if (row >= rows.first && row < rows.end) workers.push_back(team_.roster()[i].description());
+      }
+      return fmt::format("{}{}", fmt::join(workers, " or "),
+                         report_.deal.parts > 8 ? " or others" : "");
+    });
+  }
+
+  void create_output() {
+    ranks_.together([&] {
+      if (!options_.output || ranks_.rank() > 0) return;
+      const LaunchRecord launch{0, {report_.deal.groups, report_.deal.parts, 1}, team_.roster()};
+      writer_.emplace(*options_.output,
+                      ResultHeader{"reduce", deck_.text, record_inputs(deck_.arrays()), {launch}},
+                      reduction_.count, reduction_.integer());
+    });
+  }
+
+  void record(const std::vector<SumRecord>& sums) {
+    if (ranks_.rank() > 0) return;
+    if (writer_) writer_->append(sums);
+    const Index kept =
+        std::min(std::ssize(sums), options_.reported_sums - std::ssize(report_.sums));
+    report_.sums.insert(report_.sums.end(), sums.begin(), sums.begin() + kept);
+  }
+
+  void judge() {
+    if (report_.verify.mode == VerifyMode::full && ranks_.rank() == 0) {
+      comparison_.compare_total(report_.total);
+      report_.reference_total = comparison_.reference_total();
+    }
+    report_.verify = comparison_.report(ranks_, report_.verify.mode);
+    if (report_.verify.fault) report_.failures.push_back(*report_.verify.fault);
+    report_.status = report_.failures.empty() ? Status::ok : Status::failed;
+  }
+
+  ReductionDeck deck_;
+  const ReduceOptions& options_;
+  const Team& team_;
+  const Communicator& ranks_;
+  Reduction reduction_;
+  SumComparison comparison_;
+  std::optional<ReductionWriter> writer_;
+  ReduceReport report_;
+};
+
+}  // namespace
+
+ReduceReport reduce(ReductionDeck deck, const ReduceOptions& options, const Team& team) {
+  Reduce launch(std::move(deck), options, team);
+  return options.dry_run ? launch.dry_run() : launch.compute();
+}
+
+}  // namespace windward
