@@ -20,6 +20,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
 
 # Optional, for classic netCDF files.

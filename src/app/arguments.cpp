@@ -106,6 +106,43 @@ double Arguments::parse_positive(const std::string& text) {
   return *value;
 }
 
+double Arguments::parse_bytes(const std::string& text) {
+  const std::size_t end = std::min(text.find_first_of(" kKmMgGtTbB"), text.size());
+  std::string unit = lower_case(text.substr(end));
+  std::erase(unit, ' ');
+  const std::size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
+  const std::string rest = unit.empty() ? "" : unit.substr(1);
+  const auto value = parse_number(text.substr(0, end));
+  if (!value || *value < 0 || power > 4 || (!rest.empty() && rest != "b" && rest != "ib"))
+    throw InputError("must be a size, such as 16GiB");
+  return *value * std::pow(rest == "b" ? 1000 : 1024, power);
+}
+
+double Arguments::parse_duration(const std::string& text) {
+  const auto number = [](const std::string& part) {
+    const auto value = parse_number(part);
+    if (!value || std::signbit(*value))
+      throw InputError("must be a time, such as 90, 5m or 1:30:00");
+    return *value;
+  };
+  for (const auto& [letter, seconds] : {std::pair('s', 1), {'m', 60}, {'h', 3600}, {'d', 86400}}) {
+    if (text.ends_with(letter)) return seconds * number(text.substr(0, text.size() - 1));
+  }
+  if (parse_number(text)) return number(text);
+
+  const std::size_t dash = text.find('-');
+  const bool has_days = dash != std::string::npos;
+  std::string clock = text.substr(has_days ? dash + 1 : 0);
+  std::ranges::replace(clock, ':', ',');
+  std::vector<std::string> parts = parse_list(clock);
+  // As in Slurm, what follows days starts with hours.
+  while (has_days && parts.size() < 3) parts.emplace_back("0");
+  double seconds = 0;
+  for (const std::string& part : parts)
+    seconds = 60 * seconds + number(parts.size() > 3 ? "" : part);
+  return seconds + (has_days ? 86400 * number(text.substr(0, dash)) : 0);
+}
+
 int Arguments::parse_choice(const std::string& text, std::span<const char* const> choices) {
   const auto found = std::ranges::find(choices, lower_case(text));
   if (found == choices.end()) {

@@ -45,6 +45,10 @@ class Arguments {
   static Index parse_whole(const std::string& text, Index least, Index most);
   /// Finite, and above zero.
   static double parse_positive(const std::string& text);
+  /// "16GiB", "500 MB", "16G" (binary), or a number of bytes.
+  static double parse_bytes(const std::string& text);
+  /// In seconds: "90", "90s", "5m", "2h", "MM:SS", "H:MM:SS" or "D-H:MM:SS".
+  static double parse_duration(const std::string& text);
   static int parse_choice(const std::string& text, std::span<const char* const> choices);
   /// The parts between commas.
   static std::vector<std::string> parse_list(const std::string& text);

@@ -57,6 +57,17 @@ std::string Json::text() const {
   return value_->json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
+Json Json::parse(const std::string& text) {
+  Json result;
+  result.value_->json = nlohmann::ordered_json::parse(text);
+  return result;
+}
+
+Json& Json::append_all(const Json& items) {
+  for (const auto& item : items.value_->json) own().json.push_back(item);
+  return *this;
+}
+
 Json::Value& Json::own() {
   if (value_.use_count() > 1) value_ = std::make_shared<Value>(*value_);
   return *value_;

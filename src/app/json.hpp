@@ -41,6 +41,10 @@ class Json {
   Json& append(const Json& value);
 
   [[nodiscard]] std::string text() const;
+  /// The reverse, for values that pass between ranks.
+  static Json parse(const std::string& text);
+  /// Appends the items of another list.
+  Json& append_all(const Json& items);
 
  private:
   struct Value;

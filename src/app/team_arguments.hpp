@@ -9,11 +9,14 @@ namespace windward {
 class TeamArguments {
  public:
   void declare(Arguments& arguments);
-  /// Collective.
+
+  /// Throws an InputError for options that contradict each other.
+  [[nodiscard]] DeviceOptions options() const;
+  /// Collective. It warns of too few cores, and notes shared GPUs.
   [[nodiscard]] Team assemble(const Context& context) const;
 
  private:
-  TeamOptions options_;
+  DeviceOptions options_;
 };
 
 }  // namespace windward

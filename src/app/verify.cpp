@@ -1,7 +1,7 @@
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"
 #include "core/parallel.hpp"
-#include "devices/host.hpp"
+#include "devices/topology.hpp"
 #include "reduce/replay.hpp"
 #include "solver/verify_run.hpp"
 

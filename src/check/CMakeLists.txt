@@ -1,2 +1,1 @@
-add_library(windward_check INTERFACE)
-target_link_libraries(windward_check INTERFACE windward_bench)
+windward_library(check PUBLIC windward_bench PRIVATE nlohmann_json::nlohmann_json)

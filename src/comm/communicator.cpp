@@ -87,6 +87,11 @@ std::string Communicator::broadcast(std::string text, int root) const {
   return text;
 }
 
+std::string Communicator::first_text(const std::string& text) const {
+  const auto first = static_cast<int>(min(text.empty() ? size_ : rank_));
+  return first == size_ ? "" : broadcast(text, first);
+}
+
 std::vector<std::string> Communicator::all_gather(const std::string& text) const {
   if (size_ == 1) return {text};
   const auto length = static_cast<int>(text.size());

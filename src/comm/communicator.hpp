@@ -42,6 +42,8 @@ class Communicator {
   void sum(std::span<std::int64_t> values) const;
   [[nodiscard]] Index sum(Index value) const;
   [[nodiscard]] std::string broadcast(std::string text, int root = 0) const;
+  /// The lowest rank's text that is not empty, if there is one.
+  [[nodiscard]] std::string first_text(const std::string& text) const;
   /// Every rank's text, in rank order.
   [[nodiscard]] std::vector<std::string> all_gather(const std::string& text) const;
 

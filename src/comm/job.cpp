@@ -72,4 +72,11 @@ void Job::fail(const Error& error, const std::function<void()>& report) const {
   MPI_Abort(MPI_COMM_WORLD, static_cast<int>(error.code()));
 }
 
+std::string mpi_version() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.substr(0, text.find_first_of(std::string_view(",\n\0", 3)));
+}
+
 }  // namespace windward

@@ -28,4 +28,7 @@ class Job {
   MPI_Comm emergency_ = MPI_COMM_NULL;
 };
 
+/// "Open MPI v4.1.4". It needs no running MPI.
+std::string mpi_version();
+
 }  // namespace windward

@@ -14,6 +14,26 @@ int& core_count() {
   return count;
 }
 
+struct Placement {
+  std::function<void(int)> place;
+  int generation = 0;
+};
+
+Placement& placement() {
+  static Placement current;
+  return current;
+}
+
+/// OpenMP ends and starts threads as regions change in size, and a new one inherits the cores of
+/// the main thread.
+void take_place() {
+  thread_local std::pair<int, int> taken;
+  const std::pair wanted(placement().generation, omp_get_thread_num());
+  if (omp_get_level() > 1 || !placement().place || taken == wanted) return;
+  taken = wanted;
+  placement().place(wanted.second);
+}
+
 }  // namespace
 
 void on_threads(int count, const std::function<void(int)>& work) {
@@ -22,6 +42,7 @@ void on_threads(int count, const std::function<void(int)>& work) {
 #pragma omp parallel num_threads(count)
   for (int i = omp_get_thread_num(); i < count; i += omp_get_num_threads()) {
     try {
+      take_place();
       work(i);
     } catch (...) {
       failures[i] = std::current_exception();
@@ -35,6 +56,11 @@ void on_threads(int count, const std::function<void(int)>& work) {
 void on_cores(Index count, Index grain, const std::function<void(Index, Index)>& work) {
   const auto shares = static_cast<int>(std::clamp<Index>(count / grain, 1, host_cores()));
   on_threads(shares, [&](Index i) { work(i * count / shares, (i + 1) * count / shares); });
+}
+
+void place_threads(std::function<void(int)> place) {
+  placement() = {std::move(place), placement().generation + 1};
+  take_place();
 }
 
 void set_host_cores(int cores) { core_count() = std::max(cores, 1); }

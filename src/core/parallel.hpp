@@ -18,4 +18,8 @@ void on_cores(Index count, Index grain, const std::function<void(Index, Index)>&
 void set_host_cores(int cores);
 int host_cores();
 
+/// Has thread number n of every later region call `place(n)` before its first work. The calling
+/// thread is number 0.
+void place_threads(std::function<void(int)> place);
+
 }  // namespace windward

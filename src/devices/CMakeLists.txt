@@ -1,6 +1,9 @@
-windward_library(devices decide.cpp host.cpp PUBLIC windward_backend)
+windward_library(devices decide.cpp gpu.cpp host.cpp nvml.cpp topology.cpp PUBLIC windward_backend
+                 PRIVATE nlohmann_json::nlohmann_json PkgConfig::hwloc)
 if(WINDWARD_WITH_CUDA)
   target_sources(windward_devices PRIVATE detect_cuda.cpp)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
+  target_compile_definitions(windward_devices PRIVATE WINDWARD_CUDA_ARCHITECTURES="${architectures}")
 else()
   target_sources(windward_devices PRIVATE detect_none.cpp)
 endif()

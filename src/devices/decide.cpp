@@ -1,6 +1,11 @@
 #include "devices/decide.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <sstream>
+
+#include "core/text.hpp"
 
 namespace windward {
 namespace {
@@ -20,15 +25,114 @@ std::vector<T> share_of(const std::vector<std::vector<T>>& seen, int rank) {
   return {all.begin() + place * all.size() / ranks, all.begin() + (place + 1) * all.size() / ranks};
 }
 
-}  // namespace
-
-std::vector<std::string> share_of_gpus(const std::vector<std::vector<std::string>>& visible,
-                                       int rank) {
-  return share_of(visible, rank);
+bool names(const std::string& entry, const Gpu& gpu) {
+  if (entry.find_first_not_of("0123456789") == std::string::npos)
+    return entry == std::to_string(gpu.ordinal);
+  return lower_case(gpu.uuid).starts_with(lower_case(entry));
 }
 
-int share_of_cores(const std::vector<std::vector<int>>& allowed, int rank) {
-  return std::max(static_cast<int>(share_of(allowed, rank).size()), 1);
+/// Empty if the card qualifies.
+std::string objection_to(const Gpu& gpu, const Requirements& wanted) {
+  if (!wanted.devices.empty() &&
+      std::ranges::none_of(wanted.devices,
+                           [&](const std::string& entry) { return names(entry, gpu); }))
+    return "it is not in --devices";
+  if (wanted.name && lower_case(gpu.name).find(lower_case(*wanted.name)) == std::string::npos)
+    return fmt::format("its name lacks '{}'", *wanted.name);
+  if (gpu.total_bytes < wanted.least_bytes.value_or(0))
+    return fmt::format("it has {}, less than --min-memory", bytes_text(gpu.total_bytes));
+  if (gpu.compute_capability < wanted.least_capability.value_or(0))
+    return fmt::format("its compute capability, {}, is below --min-cc", gpu.capability_text());
+  return gpu.unusable;
+}
+
+/// The least loaded, then the fastest, then the one with the most free memory.
+const Gpu* best_of(std::vector<const Gpu*> cards) {
+  constexpr int counts_as_equal = 5;
+  // A card whose load is unknown comes after the idle ones, and before the busy.
+  const auto load = [](const Gpu* gpu) { return gpu->load_percent.value_or(50); };
+  const int least = load(*std::ranges::min_element(cards, {}, load));
+  std::erase_if(cards, [&](const Gpu* gpu) { return load(gpu) > least + counts_as_equal; });
+
+  const bool peaks_known =
+      std::ranges::all_of(cards, [](const Gpu* gpu) { return gpu->fp64_flops().has_value(); });
+  return *std::ranges::max_element(cards, {}, [&](const Gpu* gpu) {
+    const double guess =
+        gpu->multiprocessors * gpu->clock_hertz.value_or(1) / gpu->fp64_ratio.value_or(1);
+    return std::pair(peaks_known ? *gpu->fp64_flops() : guess, gpu->free_bytes.value_or(0));
+  });
+}
+
+void keep_best(Choice& choice, Index count) {
+  std::vector<const Gpu*> left;
+  for (const Gpu& gpu : choice.cards) {
+    if (!choice.passed_over.contains(gpu.uuid)) left.push_back(&gpu);
+  }
+  for (Index i = 0; i < count && !left.empty(); ++i) std::erase(left, best_of(left));
+  for (const Gpu* gpu : left)
+    choice.passed_over[gpu->uuid] = fmt::format("it is not among the best {}", count);
+}
+
+}  // namespace
+
+Choice choose_gpus(const std::vector<std::vector<Gpu>>& seen, const Requirements& requirements) {
+  Choice choice;
+  choice.not_found = requirements.devices;
+  std::vector<std::vector<std::string>> wanted(seen.size());
+  for (std::size_t rank = 0; rank < seen.size(); ++rank) {
+    for (const Gpu& gpu : seen[rank]) {
+      std::erase_if(choice.not_found, [&](const std::string& entry) { return names(entry, gpu); });
+      const std::string objection = objection_to(gpu, requirements);
+      if (std::ranges::count(choice.cards, gpu.uuid, &Gpu::uuid) == 0) {
+        choice.cards.push_back(gpu);
+        choice.passed_over[gpu.uuid] = objection;
+      }
+      if (!objection.empty()) continue;
+      choice.passed_over.erase(gpu.uuid);
+      wanted[rank].push_back(gpu.uuid);
+    }
+  }
+  if (requirements.best) keep_best(choice, *requirements.best);
+  for (std::vector<std::string>& uuids : wanted) {
+    std::erase_if(uuids,
+                  [&](const std::string& uuid) { return choice.passed_over.contains(uuid); });
+  }
+
+  for (int rank = 0; rank < std::ssize(seen); ++rank) {
+    std::vector<Gpu>& share = choice.shares.emplace_back();
+    for (const std::string& uuid : share_of(wanted, rank))
+      share.push_back(*std::ranges::find(seen[rank], uuid, &Gpu::uuid));
+  }
+  return choice;
+}
+
+bool has_kernels_for(const std::string& architectures, int compute_capability) {
+  std::istringstream words(architectures);
+  for (std::string word; words >> word;) {
+    // "all", "native" and their kin say nothing, so the first launch will have to.
+    if (std::isdigit(static_cast<unsigned char>(word[0])) == 0) return true;
+    // Machine code serves one major version. PTX is compiled for any later card.
+    const int built = std::stoi(word);
+    if (built <= compute_capability &&
+        (!word.ends_with("-real") || built / 10 == compute_capability / 10))
+      return true;
+  }
+  return architectures.empty();
+}
+
+Cores share_of_cores(const std::vector<Cores>& allowed, int rank) {
+  return share_of(allowed, rank);
+}
+
+Cores place_near(const Cores& near, const Cores& allowed) {
+  Cores both = allowed;
+  std::erase_if(both, [&](int core) { return std::ranges::count(near, core) == 0; });
+  return both.empty() ? allowed : both;
+}
+
+Cores place_on_cpu(int worker, int workers, const Cores& share, const Cores& allowed) {
+  if (workers == std::ssize(share)) return {share[worker]};
+  return workers < std::ssize(share) ? share : allowed;
 }
 
 }  // namespace windward

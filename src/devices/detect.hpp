@@ -1,17 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "devices/gpu.hpp"
 
 namespace windward {
-
-struct Gpu {
-  /// As this process numbers it. Other ranks may number it otherwise; the UUID is the same for all.
-  int ordinal = 0;
-  std::string uuid;
-  std::string name;
-};
 
 struct GpuInventory {
   std::vector<Gpu> gpus;
@@ -19,10 +10,17 @@ struct GpuInventory {
   std::string reason;
 };
 
-/// Lists the GPUs that this process can see, without opening a context on any.
-GpuInventory detect_gpus();
+/// Lists the GPUs that this process can see, without opening a context on any. Cores, load, free
+/// memory and NUMA nodes take longer to find, and are left out unless asked for.
+GpuInventory detect_gpus(bool in_detail = false);
 
 /// The memory free on a GPU that this process has claimed.
 double free_gpu_bytes(int ordinal);
+
+/// "13.0": the CUDA version that the driver supports, and that of the runtime in this program.
+struct CudaVersions {
+  std::optional<std::string> driver, runtime;
+};
+CudaVersions cuda_versions();
 
 }  // namespace windward

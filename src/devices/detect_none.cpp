@@ -4,7 +4,11 @@
 
 namespace windward {
 
-GpuInventory detect_gpus() { return {{}, "this build is CPU-only, as it was made without nvcc"}; }
+GpuInventory detect_gpus(bool /*in_detail*/) {
+  return {{}, "this build is CPU-only, as it was made without nvcc"};
+}
+
+CudaVersions cuda_versions() { return {}; }
 
 double free_gpu_bytes(int /*ordinal*/) { return 0; }
 

@@ -1,14 +1,10 @@
 #include "devices/host.hpp"
 
-#include <omp.h>
-#include <sched.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <limits>
 #include <optional>
-#include <set>
 
 namespace windward {
 namespace {
@@ -46,26 +42,6 @@ double room_in_group(const fs::path& root, fs::path group, const char* limit_fil
 }
 
 }  // namespace
-
-std::vector<int> allowed_cores() {
-  std::set<int> cores;
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof mask, &mask) == 0) {
-    for (int core = 0; core < CPU_SETSIZE; ++core) {
-      if (CPU_ISSET(core, &mask)) cores.insert(core);
-    }
-  }
-  // With OMP_PROC_BIND, OpenMP has already narrowed this thread's mask to its first place.
-  for (int place = 0; place < omp_get_num_places(); ++place) {
-    std::vector<int> ids(omp_get_place_num_procs(place));
-    omp_get_place_proc_ids(place, ids.data());
-    cores.insert(ids.begin(), ids.end());
-  }
-  if (cores.empty()) {
-    for (int core = 0; core < omp_get_num_procs(); ++core) cores.insert(core);
-  }
-  return {cores.begin(), cores.end()};
-}
 
 std::string cpu_model() {
   const std::string line = line_after("/proc/cpuinfo", "model name").value_or("");

@@ -1,12 +1,8 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 namespace windward {
-
-/// The cores that the launcher lets this process use.
-std::vector<int> allowed_cores();
 
 std::string cpu_model();
 

@@ -67,10 +67,9 @@ VerifyReport SumComparison::report(const Communicator& ranks, VerifyMode mode) c
                       static_cast<double>(ranks.sum(products_)) /
                           static_cast<double>(reduction_.count * reduction_.length)};
   if (report.unequal == 0) return report;
-  const auto teller = static_cast<int>(ranks.min(unequal_ > 0 ? ranks.rank() : ranks.size()));
   report.fault = fmt::format("{} of {} compared values differ from the serial reference: {}",
                              count_text(report.unequal), count_text(report.compared),
-                             ranks.broadcast(first_fault_, teller));
+                             ranks.first_text(first_fault_));
   return report;
 }
 

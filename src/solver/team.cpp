@@ -1,101 +1,72 @@
 #include "solver/team.hpp"
 
 #include <fmt/format.h>
-#include <omp.h>
 
-#include <cstdlib>
-#include <iterator>
 #include <map>
-#include <set>
-#include <sstream>
 
 #include "core/parallel.hpp"
 #include "core/text.hpp"
-#include "devices/decide.hpp"
 #include "devices/detect.hpp"
 #include "devices/host.hpp"
-#include "solver/progress.hpp"
 
 namespace windward {
-namespace {
 
-/// Every rank's list of words or numbers.
-template <class T>
-std::vector<std::vector<T>> gather_lists(const Communicator& ranks, const std::vector<T>& mine) {
-  std::vector<std::vector<T>> lists;
-  for (const std::string& text : ranks.all_gather(fmt::format("{}", fmt::join(mine, " ")))) {
-    std::istringstream words(text);
-    lists.emplace_back(std::istream_iterator<T>(words), std::istream_iterator<T>());
+Team::Team(const Communicator& ranks, const DeviceOptions& options, const DeviceFactory& factory)
+    : ranks_(ranks) {
+  const Node node(ranks, options);
+  node_ = node.ranks();
+  if (const std::string shortfall = ranks.first_text(node.shortfall()); !shortfall.empty())
+    throw MachineError(shortfall);
+
+  // If any rank has no GPU, none takes one.
+  const std::string lack = ranks.first_text(
+      node.lack().empty() ? "" : fmt::format("on {}, {}", host_name(), node.lack()));
+  if (options.backend == Backend::cuda && !lack.empty()) {
+    throw MachineError(fmt::format("no GPU to run on: {}; --backend cpu runs without one", lack));
   }
-  return lists;
-}
+  if (options.backend == Backend::automatic) reason_ = lack.empty() ? "every rank has a GPU" : lack;
+  const bool gpus = options.backend != Backend::cpu && lack.empty();
 
-/// The GPUs that fall to this rank. If any rank has none, no rank gets any, and `reason` says why.
-GpuInventory find_gpus(const Communicator& ranks, const Communicator& node) {
-  GpuInventory found = detect_gpus();
-  const auto lacking =
-      static_cast<int>(ranks.min(found.gpus.empty() ? ranks.rank() : ranks.size()));
-  if (lacking < ranks.size()) {
-    return {{}, ranks.broadcast(fmt::format("on {}, {}", host_name(), found.reason), lacking)};
-  }
-  std::vector<std::string> uuids;
-  for (const Gpu& gpu : found.gpus) uuids.push_back(gpu.uuid);
-  const std::vector<std::string> share = share_of_gpus(gather_lists(node, uuids), node.rank());
-  std::erase_if(found.gpus,
-                [&](const Gpu& gpu) { return std::ranges::count(share, gpu.uuid) == 0; });
-  found.reason = "every rank has a GPU";
-  return found;
-}
-
-int default_cpu_workers() {
-  const bool set = std::getenv("OMP_NUM_THREADS") != nullptr;
-  return std::min(set ? omp_get_max_threads() : host_cores(), most_workers);
-}
-
-void note_sharing(const Communicator& ranks, const std::vector<WorkerInfo>& roster) {
-  std::set<std::string> cards;
-  for (const WorkerInfo& worker : roster) cards.insert(worker.device);
-  if (cards.size() == roster.size()) return;
-  note(ranks, fmt::format("{} share {}", count_text(std::ssize(roster), "worker"),
-                          count_text(std::ssize(cards), "GPU")));
-}
-
-}  // namespace
-
-Team::Team(const Communicator& ranks, const TeamOptions& options)
-    : ranks_(ranks), node_(ranks.node()) {
-  set_host_cores(share_of_cores(gather_lists(node_, allowed_cores()), node_.rank()));
-  const GpuInventory found =
-      options.backend == Backend::cpu ? GpuInventory{} : find_gpus(ranks, node_);
-  const std::vector<Gpu>& gpus = found.gpus;
-  if (options.backend == Backend::cuda && gpus.empty()) {
-    throw MachineError(
-        fmt::format("no GPU to run on: {}; --backend cpu runs without one", found.reason));
-  }
-  if (options.backend == Backend::automatic) reason_ = found.reason;
-
-  const auto workers = static_cast<int>(
-      options.workers.value_or(gpus.empty() ? default_cpu_workers() : std::ssize(gpus)));
+  const int workers = node.workers(gpus);
   owners_ = TileOwners(ranks.concatenate(std::vector{workers}));
   const std::string processor = cpu_model();
   std::vector<WorkerInfo> mine;
   for (int i = 0; i < workers; ++i) {
-    const Gpu* gpu = gpus.empty() ? nullptr : &gpus[i % gpus.size()];
-    claims_.push_back({first() + i, gpu != nullptr ? std::optional(gpu->ordinal) : std::nullopt});
-    mine.push_back({ranks.rank(), i, host_name(), gpu != nullptr ? gpu->uuid : "cpu",
-                    gpu != nullptr ? gpu->name : processor});
+    const Gpu* gpu = gpus ? &node.gpus()[i % node.gpus().size()] : nullptr;
+    claims_.push_back({first() + i, gpus ? std::optional(gpu->ordinal) : std::nullopt});
+    mine.push_back(
+        {ranks.rank(), i, host_name(), gpus ? gpu->uuid : "cpu", gpus ? gpu->name : processor});
   }
   for (const std::string& text : ranks.all_gather(to_text(mine))) {
     for (WorkerInfo& worker : parse_workers(text)) roster_.push_back(std::move(worker));
   }
-  if (on_gpus()) note_sharing(ranks, roster_);
 
-  devices_.resize(workers);
-  const std::size_t cards = std::min<std::size_t>(gpus.size(), workers);
-  ranks.together([&] {
+  warning_ = ranks.first_text(node.cramped(gpus));
+  node.place_workers(gpus);
+  claim_devices(factory);
+}
+
+Team::Team(const Claim& claim, const WorkerInfo& who, const DeviceFactory& factory)
+    : claims_{claim}, roster_{who}, owners_(std::vector{1}) {
+  devices_.push_back(factory(claim));
+}
+
+void Team::claim_devices(const DeviceFactory& factory) {
+  devices_.resize(claims_.size());
+  ranks_.together([&] {
     each([&](int worker) {
-      devices_[worker] = options.factory(claims_[worker]);
-      for (std::size_t i = 0; i < cards; ++i) devices_[worker]->befriend(claims_[i].gpu.value());
+      try {
+        devices_[worker] = factory(claims_[worker]);
+      } catch (const Error& error) {
+        throw Error(error.code(),
+                    fmt::format("{} is unusable: {}", roster_[first() + worker].description(),
+                                error.what()));
+      }
+      // Workers take the cards in turn, so the first repeat ends the list.
+      for (int i = 0; on_gpus() && i < size() && (i == 0 || claims_[i].gpu != claims_[0].gpu);
+           ++i) {
+        devices_[worker]->befriend(claims_[i].gpu.value());
+      }
     });
   });
 }

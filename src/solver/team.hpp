@@ -10,32 +10,26 @@
 #include "comm/communicator.hpp"
 #include "comm/halo_plan.hpp"
 #include "io/provenance.hpp"
+#include "solver/node.hpp"
 
 namespace windward {
-
-enum class Backend { automatic, cuda, cpu };
-inline constexpr std::array backend_names{"auto", "cuda", "cpu"};
-
-inline constexpr int most_workers = 1024;
-
-struct TeamOptions {
-  Backend backend = Backend::automatic;
-  /// On each rank. By default one for each GPU or core that falls to the rank.
-  std::optional<Index> workers;
-  DeviceFactory factory = claim_device;
-};
 
 /// This rank's workers. A worker is an OpenMP thread that has claimed one device.
 class Team {
  public:
   /// Collective.
-  Team(const Communicator& ranks, const TeamOptions& options);
+  Team(const Communicator& ranks, const DeviceOptions& options,
+       const DeviceFactory& factory = claim_device);
+  /// The calling thread alone, with one device.
+  Team(const Claim& claim, const WorkerInfo& who, const DeviceFactory& factory);
 
   [[nodiscard]] const Communicator& ranks() const { return ranks_; }
   [[nodiscard]] bool on_gpus() const { return claims_.front().gpu.has_value(); }
   /// "cuda" or "cpu", and why, if that was left to choose.
   [[nodiscard]] const char* backend() const { return on_gpus() ? "cuda" : "cpu"; }
   [[nodiscard]] const std::string& reason() const { return reason_; }
+  /// About how ranks are bound to cores, if there is cause.
+  [[nodiscard]] const std::string& warning() const { return warning_; }
 
   /// This rank's workers.
   [[nodiscard]] int size() const { return static_cast<int>(devices_.size()); }
@@ -54,8 +48,11 @@ class Team {
   void require_memory(const std::vector<double>& device_bytes, double host_bytes) const;
 
  private:
-  const Communicator& ranks_;
+  void claim_devices(const DeviceFactory& factory);
+
+  Communicator ranks_;
   Communicator node_;
+  std::string warning_;
   std::string reason_;
   std::vector<Claim> claims_;
   std::vector<std::unique_ptr<Device>> devices_;

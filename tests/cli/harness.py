@@ -35,6 +35,8 @@ steps = 20
 
 
 def command_line(*args, ranks=1, program="windward"):
+    if "WINDWARD_FAKE_GPUS" in os.environ:
+        program = "windward_faulty"
     launcher = [*LAUNCHER, str(ranks)] if ranks > 1 else []
     return [*launcher, str(BIN / program), *map(str, args)]
 
@@ -114,3 +116,8 @@ def peak_memory(*args, ranks=1):
     status, kibibytes = map(int, done.stdout.split()[-2:])
     assert status == 0, done.stderr
     return 1024 * kibibytes
+
+
+def planted(fault):
+    """Options that run a command with a fault in one worker's device; see faulty_main.cpp."""
+    return {"program": "windward_faulty", "env": {"WINDWARD_FAULT": fault}}

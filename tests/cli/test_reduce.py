@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray
-from harness import BACKEND, INPUTS, peak_memory, refusal, report, run, settings, windward
+from harness import BACKEND, INPUTS, peak_memory, planted, refusal, report, run, settings, windward
 
 PRODUCTS = INPUTS / "products.toml"
 ARRAYS = "reduce={a={file='in.h5',dataset='a'},b={file='in.h5',dataset='b'}}"
@@ -235,9 +235,8 @@ def test_an_a_that_fits_nowhere():
 @pytest.mark.any_backend
 @pytest.mark.parametrize("mode", ["full", "sampled"])
 def test_a_wrong_sum_is_traced_to_its_device(mode):
-    faulty = {"program": "windward_faulty", "env": {"WINDWARD_FAULT": "sum:3"}}
     flags = ["--workers", 2, "--verify", mode]
-    result = reduce("reduce.count=8", flags=flags, ranks=2, code=1, **faulty)
+    result = reduce("reduce.count=8", flags=flags, ranks=2, code=1, **planted("sum:3"))
     assert "f = 7 is 346 instead of 345" in result["message"]
     assert "rank 1, thread 1" in result["message"]
     assert "f = 7" in windward("verify", "sums.h5", code=1).stderr
@@ -260,4 +259,4 @@ def test_bench_times_and_checks_the_dot_product():
     line = ("bench", "--case", "reduce", "--values", 50000, "--backend", BACKEND)
     cases = {case["name"]: case for case in report(*line)["reduction"]}
     assert min(cases[name]["exact"] for name in ("normal", "bump", "scattered", "matrices")) > 0
-    report(*line, code=1, program="windward_faulty", env={"WINDWARD_FAULT": "sum:0"})
+    report(*line, code=1, **planted("sum:0"))

@@ -1,4 +1,5 @@
 windward_test_program(solver_tests)
+target_link_libraries(solver_tests PRIVATE windward_several_gpus)
 set(program $<TARGET_FILE:solver_tests>)
 
 foreach(backend cpu cuda)
@@ -16,3 +17,12 @@ endforeach()
 
 windward_test(solver.cpu.fewer_threads COMMAND ${program} --gtest_filter=*RandomGrids* RANKS 2
               LABELS solver ENV OMP_THREAD_LIMIT=2 OMP_DYNAMIC=true WINDWARD_TEST_TRIALS=40)
+
+# One GPU, shown as several: see support/several_gpus.cpp.
+foreach(gpus 2 3 8)
+  math(EXPR odd "${gpus} % 2")
+  math(EXPR ranks "1 + ${odd}")
+  math(EXPR peers "1 - ${odd}")
+  windward_test(solver.cuda.as${gpus} COMMAND ${program} RANKS ${ranks} BACKEND cuda LABELS solver
+                ENV WINDWARD_FAKE_GPUS=${gpus} WINDWARD_FAKE_PEERS=${peers})
+endforeach()

@@ -2,10 +2,11 @@
 //
 //   kernel   every pass flips the last bit of the cells it writes
 //   cell     every pass flips the last bit of one cell
+//   late     the same, but only after fifty passes
 //   halo     every exchange flips the last bit of the halo's cells
 //   leak     every pass empties one cell, which loses mass
 //   sum      every batch of products gains 1 in its last sum
-//   slow     every copy and every FP64 measurement is done three times
+//   slow     every copy and every FP64 measurement is done ten times
 //   link     every copy in the transfer queue spoils a value
 //   broken   the device cannot be claimed
 //   crash    the third pass throws
@@ -37,7 +38,7 @@ class FaultyDevice final : public ForwardingDevice {
     const Box middle = Box::around(
         {(all.lo[0] + all.hi[0]) / 2, (all.lo[1] + all.hi[1]) / 2, (all.lo[2] + all.hi[2]) / 2});
     const Box& box = kind_ == "kernel" ? all : middle;
-    if (kind_ == "kernel" || kind_ == "cell") {
+    if (kind_ == "kernel" || kind_ == "cell" || (kind_ == "late" && ++passes_ > 50)) {
       change(pass.out, pass.offset(box.lo), box.extents(), pass.stride, flipped);
     } else if (kind_ == "leak") {
       change(pass.out, pass.offset(box.lo), box.extents(), pass.stride, [](double) { return 0.0; });
@@ -65,14 +66,14 @@ class FaultyDevice final : public ForwardingDevice {
   }
 
   void copy(double* to, const double* from, Index count, Queue queue) override {
-    for (int i = 0; i < (kind_ == "slow" ? 3 : 1); ++i)
+    for (int i = 0; i < (kind_ == "slow" ? 10 : 1); ++i)
       ForwardingDevice::copy(to, from, count, queue);
     if (kind_ == "link" && queue == Queue::transfer && count > 1)
       ForwardingDevice::copy(to, from + 1, 1, queue);
   }
 
   double spin(double count) override {
-    for (int i = 0; i < 2 && kind_ == "slow"; ++i) ForwardingDevice::spin(count);
+    for (int i = 0; i < 9 && kind_ == "slow"; ++i) ForwardingDevice::spin(count);
     return ForwardingDevice::spin(count);
   }
 

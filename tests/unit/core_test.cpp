@@ -3,7 +3,6 @@
 #include "comm/halo_plan.hpp"
 #include "core/decomposition.hpp"
 #include "core/text.hpp"
-#include "devices/decide.hpp"
 #include "support/test_job.hpp"
 
 namespace windward::test {
@@ -80,22 +79,6 @@ TEST(Weights, LandOnTheLimit) {
   EXPECT_EQ(round_courant({0, -1 - 1e-13, 0}, Scheme::upwind), (std::array{0.0, -1.0, 0.0}));
   EXPECT_EQ(round_courant({1 - 1e-13, 0, 0}, Scheme::upwind), (std::array{1.0, 0.0, 0.0}));
   EXPECT_EQ(round_courant({1 + 1e-13, 0.7, 0}, Scheme::mc), (std::array{1.0, 0.7, 0.0}));
-}
-
-TEST(Shares, RanksDivideTheGpusTheyAllSee) {
-  using Names = std::vector<std::string>;
-  const Names four{"a", "b", "c", "d"};
-  EXPECT_EQ(share_of_gpus({four}, 0), four);
-  EXPECT_EQ(share_of_gpus({four, four}, 1), (Names{"c", "d"}));
-  EXPECT_EQ(share_of_gpus({four, {"d", "c", "b", "a"}}, 1), (Names{"c", "d"}));
-  EXPECT_EQ(share_of_gpus({{"a"}, {"b"}}, 1), Names{"b"});
-  EXPECT_EQ(share_of_gpus(std::vector<Names>(3, {"a", "b"}), 2), Names{"a"});
-}
-
-TEST(Shares, RanksDivideTheCoresTheyAllMayUse) {
-  EXPECT_EQ(share_of_cores({{0, 1, 2, 3}, {0, 1, 2, 3}}, 0), 2);
-  EXPECT_EQ(share_of_cores({{0, 1, 2}, {3}}, 0), 3);
-  EXPECT_EQ(share_of_cores({{0}, {0}, {0}}, 2), 1);
 }
 
 TEST(Text, IsEasyToRead) {

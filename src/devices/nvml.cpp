@@ -1,0 +1,90 @@
+// The few functions used are declared here, since many CUDA toolkits come without nvml.h.
+
+#include "devices/nvml.hpp"
+
+#include <array>
+
+#include "core/shared_library.hpp"
+
+namespace windward::nvml {
+namespace {
+
+constexpr int success = 0;
+constexpr int function_not_found = 13;
+constexpr int insufficient_size = 7;
+
+template <class... Arguments>
+int call(const char* name, Arguments... arguments) {
+  // The name without a version belongs to the development package, and is often absent.
+  static const SharedLibrary library{"libnvidia-ml.so.1"};
+  static const bool started = library.find<int()>("nvmlInit_v2") != nullptr &&
+                              library.find<int()>("nvmlInit_v2")() == success;
+  auto* const function = library.find<int(Arguments...)>(name);
+  return started && function != nullptr ? function(arguments...) : function_not_found;
+}
+
+/// Null if NVML does not know the card.
+void* handle_of(const std::string& uuid) {
+  void* handle = nullptr;
+  return call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &handle) == success ? handle : nullptr;
+}
+
+/// The answer is a function's last argument.
+template <class Answer, class... Arguments>
+std::optional<Answer> ask(const char* name, void* card, Arguments... arguments) {
+  Answer answer{};
+  if (card == nullptr || call(name, card, arguments..., &answer) != success) return {};
+  return answer;
+}
+
+}  // namespace
+
+void describe(Gpu& gpu) {
+  struct Memory {
+    unsigned long long total, free, used;
+  };
+  struct Utilization {
+    unsigned gpu, memory;
+  };
+  void* const card = handle_of(gpu.uuid);
+  if (const auto cores = ask<int>("nvmlDeviceGetNumGpuCores", card); cores > 0) gpu.cores = cores;
+  if (const auto memory = ask<Memory>("nvmlDeviceGetMemoryInfo", card))
+    gpu.free_bytes = static_cast<double>(memory->free);
+  if (const auto rates = ask<Utilization>("nvmlDeviceGetUtilizationRates", card))
+    gpu.load_percent = static_cast<int>(rates->gpu);
+}
+
+bool in_use(const std::string& uuid) {
+  void* const card = handle_of(uuid);
+  unsigned room = 0;
+  return card != nullptr && call("nvmlDeviceGetComputeRunningProcesses_v3", card, &room,
+                                 static_cast<void*>(nullptr)) == insufficient_size;
+}
+
+std::optional<std::string> driver_version() {
+  std::array<char, 96> text{};
+  if (call("nvmlSystemGetDriverVersion", text.data(), static_cast<unsigned>(text.size())) !=
+      success)
+    return {};
+  return text.data();
+}
+
+Health health_of(const std::string& uuid) {
+  constexpr int the_die = 0;
+  constexpr int since_loading = 0;
+  constexpr unsigned long long power_cap = 0x4;
+  constexpr unsigned long long slowdowns = 0x8 | 0x20 | 0x40 | 0x80;
+
+  void* const card = handle_of(uuid);
+  Health health{ask<int>("nvmlDeviceGetTemperature", card, the_die)};
+  if (const auto reasons =
+          ask<unsigned long long>("nvmlDeviceGetCurrentClocksThrottleReasons", card)) {
+    health.power_capped = (*reasons & power_cap) != 0;
+    health.throttled = (*reasons & slowdowns) != 0;
+  }
+  health.corrected_errors = ask<Index>("nvmlDeviceGetTotalEccErrors", card, 0, since_loading);
+  health.uncorrected_errors = ask<Index>("nvmlDeviceGetTotalEccErrors", card, 1, since_loading);
+  return health;
+}
+
+}  // namespace windward::nvml
