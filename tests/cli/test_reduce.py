@@ -181,7 +181,7 @@ def test_the_snapshots_of_a_run_are_weighed():
 
 
 def test_the_large_deck_cancels():
-    result = report("reduce", INPUTS / "products_large.toml", "--set", "reduce.count=2")
+    result = report("reduce", INPUTS / "products_large.toml", "--set", "reduce.shape=[2100,50]")
     assert result["total"] == 0 < result["sums"][0]
 
 
@@ -189,7 +189,8 @@ def test_the_summary_and_the_file():
     lines = [line.split() for line in windward("reduce", PRODUCTS).stdout.splitlines()]
     for line in (["Total", "333"], ["Reference", "333"], ["Difference", "0"]):
         assert line in lines
-    with xarray.open_dataset("products.h5") as data:
+    # netCDF-C 4.9.0 overruns its buffer on any array of fixed-length strings.
+    with xarray.open_dataset("products.h5", drop_variables="sums_exact") as data:
         assert (data.sums.dims, data.sums.values.tolist(), float(data.total)) == (
             ("f",),
             [72, 111, 150],

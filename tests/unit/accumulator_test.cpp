@@ -66,6 +66,26 @@ TEST(Accumulator, KeepsProductsThatOverflowOrUnderflow) {
   EXPECT_EQ(sum.value(), least);
 }
 
+// Blocks on both sides of the spread at which the vector code changes its method.
+TEST(Accumulator, AddsProductsOfArraysAsItDoesSingly) {
+  Dice dice(2);
+  for (int trial = 0; trial < 300; ++trial) {
+    const Index spread = dice.whole(0, 45);
+    const Index centre = dice.among<Index>({0, 0, -880, 960});
+    std::vector<double> a(dice.whole(1, 2500));
+    std::vector<double> b(a.size());
+    Accumulator singly;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      a[i] = std::ldexp(dice.real(1, 2), static_cast<int>(centre + (dice.one_in(2) ? 0 : -spread)));
+      b[i] = dice.one_in(50) ? 0 : dice.real(1, 2) * (trial % 2 == 0 || dice.one_in(2) ? 1 : -1);
+      singly.add_product(a[i], b[i]);
+    }
+    Accumulator at_once;
+    at_once.add_products(a, b);
+    ASSERT_EQ(at_once.words(), singly.words()) << trial;
+  }
+}
+
 TEST(Accumulator, AgreesWithTheReferenceOnAnySpreadAndGrouping) {
   Dice dice(1);
   for (const Index spread : {0, 30, 200, 1000}) {
