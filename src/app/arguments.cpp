@@ -100,6 +100,12 @@ Index Arguments::parse_whole(const std::string& text, Index least, Index most) {
   return static_cast<Index>(*value);
 }
 
+double Arguments::parse_finite(const std::string& text) {
+  const auto value = parse_number(text);
+  if (!value) throw InputError(fmt::format("'{}' is not a finite number", text));
+  return *value;
+}
+
 double Arguments::parse_positive(const std::string& text) {
   const auto value = parse_number(text);
   if (!value || *value <= 0) throw InputError("must be a number above 0");

@@ -43,6 +43,7 @@ class Arguments {
   }
 
   static Index parse_whole(const std::string& text, Index least, Index most);
+  static double parse_finite(const std::string& text);
   /// Finite, and above zero.
   static double parse_positive(const std::string& text);
   /// "16GiB", "500 MB", "16G" (binary), or a number of bytes.

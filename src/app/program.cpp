@@ -6,6 +6,7 @@
 
 #include "app/command.hpp"
 #include "comm/job.hpp"
+#include "solver/stop_request.hpp"
 #include "windward/version.hpp"
 
 namespace windward {
@@ -20,7 +21,6 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_bench_command());
   commands.push_back(make_check_command());
   commands.push_back(make_plot_command());
-  std::erase(commands, nullptr);
   return commands;
 }
 
@@ -54,6 +54,8 @@ void print(const Outcome& outcome, bool as_json) {
 int run_program(int argc, const char* const* argv, const DeviceFactory& factory) {
   // Going over a file-size limit then fails the write, as a full disk does, instead of killing us.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Before MPI starts, since a job's time may run out while it does.
+  if (argc > 1 && std::string_view(argv[1]) == "run") catch_stop_signals();
   const Stopwatch clock;
   const Job job;
   const bool speaks = job.world().rank() == 0;

@@ -3,6 +3,7 @@
 #include "app/run_report.hpp"
 #include "app/shared_options.hpp"
 #include "app/shared_reports.hpp"
+#include "solver/stop_request.hpp"
 
 namespace windward {
 namespace {
@@ -18,16 +19,31 @@ class RunCommand final : public Command {
     deck_.declare(arguments);
     team_.declare(arguments);
     declare_plan_options(arguments, options_.plan);
+    arguments.option("--max-time", "TIME",
+                     "Stop with a checkpoint after so long, such as 90s or 1:30:00",
+                     [this](const std::string& text) {
+                       options_.most_seconds = Arguments::parse_duration(text);
+                     });
+    arguments.whole("--max-steps", options_.most_steps, 0, most_steps,
+                    "Stop with a checkpoint after so many steps of this launch");
+    arguments.flag("--resume", options_.resume,
+                   "Go on from the checkpoint, or from step 0 if there is none");
   }
 
   Outcome execute(const Context& context) override {
     static_cast<JobOptions&>(options_) = deck_.job();
+    if (options_.resume && options_.overwrite)
+      throw InputError("give --resume or --overwrite, not both");
+    if (!options_.output || options_.dry_run) release_stop_signals();
     AdvectionDeck deck = parse_advection(deck_.read(context.ranks), deck_.overrides);
     const Team team = team_.assemble(context);
 
+    if (options_.most_seconds) *options_.most_seconds -= context.clock.seconds();
     RunReport report = run(std::move(deck), options_, team);
     count_from_start(report.seconds, context);
-    return {report.status == Status::ok ? ExitCode::ok : ExitCode::failed,
+    const ExitCode unless_ok =
+        report.status == Status::stopped ? ExitCode::stopped : ExitCode::failed;
+    return {report.status == Status::ok ? ExitCode::ok : unless_ok,
             run_summary(report, options_, team), run_json(report, options_, team), report.failures};
   }
 

@@ -5,6 +5,7 @@
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"
 #include "core/text.hpp"
+#include "io/checkpoint.hpp"
 
 namespace windward {
 namespace {
@@ -84,10 +85,19 @@ std::string run_summary(const RunReport& report, const RunOptions& options, cons
   } else {
     add_results(lines, report);
   }
-  lines.add({"Output", options.output ? fmt::format("{}, {}, {}", options.output->string(),
-                                                    count_text(report.snapshots, "snapshot"),
-                                                    bytes_text(report.output_bytes))
-                                      : "none"});
+  if (report.steps < report.planned_steps) {
+    lines.add(
+        {"Checkpoint", fmt::format("{}, at step {} of {}; go on with --resume",
+                                   checkpoint_path(options.output.value()).string(),
+                                   count_text(report.steps), count_text(report.planned_steps))});
+  }
+  lines.add(
+      {"Output",
+       options.output
+           ? fmt::format("{}, {}, {}{}", options.output->string(),
+                         count_text(report.snapshots, "snapshot"), bytes_text(report.output_bytes),
+                         report.steps < report.planned_steps ? " when finished" : "")
+           : "none"});
   lines.add({"Status", options.dry_run ? "ok; a dry run, so nothing was run or written"
                                        : name_of(report.status)});
   return lines.text() + "\n" + tiles_text(report, options.dry_run);
@@ -101,7 +111,9 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
       {"split", vector_json(report.split, dimensions)},
       {"cells", vector_json(report.grid.cells, dimensions)},
       {"scheme", scheme_of(report)},
+      {"first_step", report.first_step},
       {"steps", report.steps},
+      {"planned_steps", report.planned_steps},
       {"dt", report.dt},
       {"time", report.time},
       {"kernel", Json::object({{"name", report.kernel.name},
@@ -114,7 +126,8 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
       {"verify", verify_json(report.verify)},
       {"seconds", seconds_json(report.seconds)},
   }));
-  Json halo = Json::object({{"depth", report.halo_depth}});
+  Json halo =
+      Json::object({{"depth", report.halo_depth}, {"bytes_per_exchange", report.exchange_bytes}});
   if (!options.dry_run) {
     json.set("digest", digest_text(report.digest));
     json.set("mass",

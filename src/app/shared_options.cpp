@@ -45,6 +45,8 @@ void declare_plan_options(Arguments& arguments, PlanOptions& plan) {
                   "At most this many steps in one pass over memory");
   arguments.whole("--halo-depth", plan.halo_depth, 1, most,
                   "At most this many steps between halo exchanges");
+  arguments.flag("--stage-halos", plan.stage_halos,
+                 "Pass halos through host memory, even if MPI can take them from the GPU");
 }
 
 }  // namespace windward

@@ -1,4 +1,4 @@
-windward_library(backend factory.cpp pass.cpp cpu/cpu_device.cpp PUBLIC windward_core windward_exact)
+windward_library(backend factory.cpp pass.cpp trace.cpp cpu/cpu_device.cpp PUBLIC windward_core windward_exact)
 
 # The CPU kernels are compiled once for each instruction set, and one is chosen at run time. They
 # are always optimised: a shared helper left out of line could be linked in its widest version.

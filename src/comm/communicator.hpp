@@ -15,7 +15,7 @@
 
 namespace windward {
 
-/// A group of ranks. Only a rank's main thread uses it, and every method but the first three is
+/// A group of ranks. Only a rank's main thread uses it, and every method but the first four is
 /// collective. A default one is this process alone, and needs no MPI.
 class Communicator {
  public:
@@ -25,6 +25,9 @@ class Communicator {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
+
+  /// Whether MPI says that it can send and receive in a GPU's memory.
+  [[nodiscard]] bool takes_gpu_memory() const;
 
   /// The ranks that share memory with this one.
   [[nodiscard]] Communicator node() const;

@@ -15,7 +15,7 @@
 namespace windward {
 namespace {
 
-constexpr std::size_t block_size = 1024;
+constexpr std::size_t block_size = 256;
 /// Sums are kept in this many lanes, enough vectors to hide the latency of adding.
 constexpr std::size_t lanes = 32;
 constexpr int most_slices = 12;

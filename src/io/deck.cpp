@@ -145,6 +145,33 @@ std::string Deck::text() const {
   return text.str();
 }
 
+std::optional<std::string> Deck::first_difference(const Deck& other) const {
+  const auto compare = [&](const std::string& key,
+                           const auto& recurse) -> std::optional<std::string> {
+    const auto parts_in = [&](const Deck& deck) {
+      std::vector<std::string> parts =
+          deck.kind(key) == Kind::list ? deck.entries(key) : std::vector<std::string>{};
+      for (const std::string& name :
+           deck.kind(key) == Kind::table ? deck.names(key) : std::vector<std::string>{}) {
+        parts.push_back(key.empty() ? name : fmt::format("{}.{}", key, name));
+      }
+      return parts;
+    };
+    const auto value_in = [&](const Deck& deck) {
+      if (deck.kind(key) == Kind::number) return fmt::format("{}", deck.number(key).value());
+      return deck.kind(key) == Kind::text ? deck.string(key).value() : "";
+    };
+    if (value_in(*this) != value_in(other)) return key;
+    for (const Deck* deck : {this, &other}) {
+      for (const std::string& part : parts_in(*deck)) {
+        if (auto found = recurse(part, recurse)) return found;
+      }
+    }
+    return {};
+  };
+  return compare("", compare);
+}
+
 Deck::Kind Deck::kind(const std::string& key) const {
   const toml::node* node = document_->find(key);
   if (node == nullptr) return Kind::absent;

@@ -38,6 +38,9 @@ class Deck {
   [[nodiscard]] std::string text() const;
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
+  /// The first key whose value is not the same in another deck. Numbers count by their value.
+  [[nodiscard]] std::optional<std::string> first_difference(const Deck& other) const;
+
   enum class Kind { absent, number, text, table, list, other };
   [[nodiscard]] Kind kind(const std::string& key) const;
   [[nodiscard]] bool has(const std::string& key) const { return kind(key) != Kind::absent; }

@@ -8,6 +8,8 @@
 #include <fstream>
 #include <utility>
 
+#include "io/pending_file.hpp"
+
 namespace windward::hdf5 {
 namespace {
 
@@ -40,6 +42,18 @@ Id file_access() {
   Id access(H5Pcreate(H5P_FILE_ACCESS));
   // A lock would let someone who only looks at a result stop the run that writes it.
   H5Pset_file_locking(*access, false, true);
+  return access;
+}
+
+Id write_access(const Communicator& ranks) {
+  Id access = file_access();
+  if (ranks.size() > 1) H5Pset_fapl_mpio(*access, ranks.handle(), MPI_INFO_NULL);
+  // The 1.8 format holds attributes of any size, and, unlike later ones, leaves no mark of being
+  // open that would keep readers out of the file of a running or killed job.
+  H5Pset_libver_bounds(*access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+  // Without caches, values go to the file when written, and failures show there.
+  H5Pset_cache(*access, 0, 0, 0, 1);
+  H5Pset_sieve_buf_size(*access, 0);
   return access;
 }
 
@@ -148,6 +162,15 @@ Shape Dataset::shape() const {
 
 Id Dataset::type() const { return Id(check(H5Dget_type(id()), "reading a type")); }
 
+std::pair<Index, Index> Dataset::chunk_at(const Shape& start) const {
+  haddr_t offset = 0;
+  hsize_t bytes = 0;
+  unsigned filters = 0;
+  check(H5Dget_chunk_info_by_coord(id(), start.data(), &filters, &offset, &bytes),
+        "finding a chunk");
+  return {offset, bytes};
+}
+
 void Dataset::resize(hsize_t length) {
   Shape resized = shape();
   resized[0] = length;
@@ -204,28 +227,28 @@ File File::open(const std::filesystem::path& path) {
   return file;
 }
 
+File File::reopen(const std::filesystem::path& path, const Communicator& ranks) {
+  File file(Id(H5Fopen(path.c_str(), H5F_ACC_RDWR, *write_access(ranks))),
+            {path.string(), true, ranks.size() > 1});
+  file.check(file.id(), "opening it to write");
+  return file;
+}
+
 File File::create(const std::filesystem::path& path, const Communicator& ranks) {
-  const Id access = file_access();
-  const bool shared = ranks.size() > 1;
-  if (shared) H5Pset_fapl_mpio(*access, ranks.handle(), MPI_INFO_NULL);
-  // The 1.8 format holds attributes of any size, and, unlike later ones, leaves no mark of being
-  // open that would keep readers out of the file of a running or killed job.
-  H5Pset_libver_bounds(*access, H5F_LIBVER_V18, H5F_LIBVER_V18);
-  // Without caches, values go to the file when written, and failures show there.
-  H5Pset_cache(*access, 0, 0, 0, 1);
-  H5Pset_sieve_buf_size(*access, 0);
+  const Id access = write_access(ranks);
   const Id creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_link_creation_order(*creation, in_creation_order);
   H5Pset_attr_creation_order(*creation, in_creation_order);
   File file(Id(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, *creation, *access)),
-            {path.string(), true, shared});
+            {path.string(), true, ranks.size() > 1});
   file.check(file.id(), "creating it");
   return file;
 }
 
 File::~File() {
   // Closing is collective, and while an exception passes the other ranks may be elsewhere.
-  if (context_.shared && std::uncaught_exceptions() > 0) id_.release();
+  // It would also record the part of a write that failed; the last flush is the better state.
+  if (context_.writing && std::uncaught_exceptions() > 0) id_.release();
 }
 
 bool File::has(const std::string& name) const {
@@ -271,6 +294,8 @@ Dataset File::create_dataset(const std::string& name, hid_t type, const Shape& s
   H5Pset_attr_creation_order(*creation, in_creation_order);
   H5Pset_fill_time(*creation, H5D_FILL_TIME_NEVER);
   H5Pset_obj_track_times(*creation, false);
+  // As ranks that share a file need it, should they ever reopen this one.
+  H5Pset_alloc_time(*creation, H5D_ALLOC_TIME_EARLY);
   Shape most = shape;
   if (!chunk.empty()) {
     H5Pset_chunk(*creation, rank, chunk.data());
@@ -281,6 +306,15 @@ Dataset File::create_dataset(const std::string& name, hid_t type, const Shape& s
       Id(check(H5Dcreate2(id(), name.c_str(), type, *space, H5P_DEFAULT, *creation, H5P_DEFAULT),
                "creating the dataset " + name)),
       context_};
+}
+
+void File::reserve_space(const Communicator& ranks) {
+  if (!context_.shared) return;
+  hsize_t end = 0;
+  check(H5Fget_filesize(id(), &end), "finding its end");
+  ranks.together([&] {
+    if (ranks.rank() == 0) claim_space(context_.file, static_cast<Index>(end));
+  });
 }
 
 void File::close() { check(H5Fclose(id_.release()), "closing it"); }

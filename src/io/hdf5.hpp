@@ -91,6 +91,8 @@ class Dataset : public Object {
   [[nodiscard]] Shape shape() const;
   /// As stored.
   [[nodiscard]] Id type() const;
+  /// Where the chunk that starts at an index lies in the file: its offset, and its bytes.
+  [[nodiscard]] std::pair<Index, Index> chunk_at(const Shape& start) const;
   /// Changes the length of a growing dataset's first dimension.
   void resize(hsize_t length);
   /// Makes this a netCDF coordinate variable, and gives it to another dataset's dimension.
@@ -124,6 +126,9 @@ class File : public Object {
   /// Replaces any file at that path. It keeps creation order, as netCDF-4 requires.
   static File create(const std::filesystem::path& path, const Communicator& ranks);
 
+  /// For writing, by all of `ranks`.
+  static File reopen(const std::filesystem::path& path, const Communicator& ranks);
+
   File(File&&) = default;
   File& operator=(File&&) = default;
   ~File();
@@ -136,6 +141,9 @@ class File : public Object {
   /// With a `chunk` shape, the first dimension can grow.
   Dataset create_dataset(const std::string& name, hid_t type, const Shape& shape,
                          const Shape& chunk = {});
+  /// Collective. MPI-IO does not always report a full disk, so ranks that share a file claim the
+  /// space of its new datasets or chunks before they write them.
+  void reserve_space(const Communicator& ranks);
   void flush();
   /// Reports what the destructor cannot. Its datasets must be closed first.
   void close();

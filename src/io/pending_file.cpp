@@ -36,6 +36,15 @@ void sync_to_disk(const fs::path& path) {
   if (cause != 0 && cause != EINVAL) fail(path, cause);  // some file systems cannot sync a folder
 }
 
+void claim_space(const fs::path& path, std::int64_t bytes) {
+  const int file = open(path.c_str(), O_WRONLY);
+  if (file < 0) fail(path, errno);
+  const std::int64_t end = lseek(file, 0, SEEK_END);
+  const int cause = end >= bytes || fallocate(file, 0, end, bytes - end) == 0 ? 0 : errno;
+  close(file);
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) fail(path, cause);
+}
+
 PendingFile::PendingFile(const fs::path& destination)
     : destination_(through_links(destination)), path_(path_for(destination)) {}
 

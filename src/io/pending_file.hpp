@@ -1,11 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 namespace windward {
 
 /// Makes sure that a file's or a folder's contents have reached the disk.
 void sync_to_disk(const std::filesystem::path& path);
+
+/// Lengthens a file to `bytes`, with the disk's blocks behind them where the file system can
+/// promise.
+void claim_space(const std::filesystem::path& path, std::int64_t bytes);
 
 /// A file that is written aside, and then takes its place in one step. Whenever the program dies,
 /// that place holds either the old file or the new one, whole.

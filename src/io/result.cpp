@@ -23,6 +23,7 @@ void write_header(hdf5::File& file, const ResultHeader& header) {
   file.set("windward_version", std::string(version));
   file.set("kind", header.kind);
   file.set("status", name_of(header.status), longest_status);
+  if (!header.run_id.empty()) file.set("run_id", header.run_id);
   file.set("deck", header.deck);
   file.set("inputs", to_text(header.inputs));
   file.set("launches", to_text(header.launches));
@@ -52,7 +53,15 @@ ResultHeader read_header(const hdf5::File& file, const fs::path& path) {
   const auto* status = std::ranges::find(status_names, required("status"));
   if (status == status_names.end()) throw InputError(path.string() + " has an unknown status");
   header.status = static_cast<Status>(status - status_names.begin());
+  header.run_id = file.text("run_id").value_or("");
   return header;
+}
+
+fs::path beside(const fs::path& output, const std::string& ending) {
+  // Any other extension stays, so that a.1 and a.2 do not share their files.
+  fs::path path = output;
+  if (path.extension() == ".h5") path.replace_extension();
+  return path += ending;
 }
 
 void check_output(const fs::path& path, bool overwrite, const std::vector<fs::path>& inputs,
@@ -74,7 +83,7 @@ void check_output(const fs::path& path, bool overwrite, const std::vector<fs::pa
         name));
   }
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  if (access((exists ? path : folder / ".").c_str(), W_OK) != 0) {
+  if (access((folder / ".").c_str(), W_OK) != 0 || (exists && access(path.c_str(), W_OK) != 0)) {
     throw MachineError(fmt::format("cannot write {}: {}; choose another place with -o", name,
                                    std::strerror(errno)));
   }

@@ -25,6 +25,8 @@ struct ResultHeader {
   std::vector<InputRecord> inputs;
   std::vector<LaunchRecord> launches;
   Status status = Status::running;
+  /// Of a run: a random name, which its output and its checkpoints share.
+  std::string run_id;
 };
 
 void write_header(hdf5::File& file, const ResultHeader& header);
@@ -32,6 +34,9 @@ void write_header(hdf5::File& file, const ResultHeader& header);
 void write_status(hdf5::File& file, Status status);
 /// Throws an InputError if the file is not a result that this version can read.
 ResultHeader read_header(const hdf5::File& file, const std::filesystem::path& path);
+
+/// A file that goes with an output: NAME.h5 with another ending in place of its own.
+std::filesystem::path beside(const std::filesystem::path& output, const std::string& ending);
 
 /// Refuses an output that is one of the `inputs`, that exists already (without `overwrite`), that
 /// cannot be written, or whose `bytes` do not fit the disk. Changes nothing.

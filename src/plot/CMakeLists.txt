@@ -1,2 +1,1 @@
-add_library(windward_plot INTERFACE)
-target_link_libraries(windward_plot INTERFACE windward_io)
+windward_library(plot PUBLIC windward_io PRIVATE PNG::PNG)

@@ -22,6 +22,7 @@ void keep_faster(Outflow& fastest, const Outflow& other) {
 void merge(FlowSurvey& all, const FlowSurvey& part) {
   keep_faster(all.forward, part.forward);
   keep_faster(all.backward, part.backward);
+  keep_faster(all.convergence, part.convergence);
 }
 
 Index3 next_along(int axis, Index3 cell) {
@@ -110,6 +111,7 @@ void Flow::survey_slab(const Box& slab, FlowSurvey& found) const {
         here.forward.rate += std::max(above, 0.0) - std::min(below, 0.0);
         here.backward.rate += std::max(below, 0.0) - std::min(above, 0.0);
       }
+      here.convergence = {here.backward.rate - here.forward.rate, cell};
       merge(part, here);
     });
     const std::lock_guard lock(merging);

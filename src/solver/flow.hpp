@@ -25,6 +25,8 @@ struct FlowSurvey {
   Outflow forward;
   /// With the flow reversed, as by a negative factor.
   Outflow backward;
+  /// Likewise, the fastest that any cell takes in more than it gives out.
+  Outflow convergence;
 };
 
 /// The velocity on the faces of the grid, in cells per unit time.

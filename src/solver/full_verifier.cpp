@@ -22,15 +22,15 @@ class FullVerifier final : public Verifier {
   /// The reference is far slower than the run. Keeping the two in step lets the progress line tell
   /// the truth, and a request to stop be heard.
   [[nodiscard]] Index next_stop(Index step) const override {
-    constexpr Index updates_between_stops = Index{1} << 28;
+    constexpr Index updates_between_stops = Index{1} << 26;
     return step + round_up(divide_up(updates_between_stops, problem_.grid.box().volume()),
                            solver_.plan().depth);
   }
 
-  void observe(Index step) override {
+  void observe(Index step, bool kept) override {
     if (replay_) replay_->advance_to(step);
     last_step_ = step;
-    if (!problem_.schedule.is_snapshot(step)) return;
+    if (!kept) return;
     compared_step_ = step;
     const Patch expected = replay_ ? replay_->field() : Patch();
     for (const Box& slab : slabs(problem_.grid.box())) {

@@ -1,12 +1,18 @@
 #include "solver/halo_exchange.hpp"
 
+#include "backend/trace.hpp"
 #include "core/stopwatch.hpp"
 
 namespace windward {
 
 HaloExchange::HaloExchange(const HaloPlan& plan, const Team& team,
-                           const std::vector<std::unique_ptr<Tile>>& tiles)
-    : plan_(plan), team_(team), tiles_(tiles), mailboxes_(team.size()), messages_(team.ranks()) {
+                           const std::vector<std::unique_ptr<Tile>>& tiles, Memory messages)
+    : plan_(plan),
+      team_(team),
+      tiles_(tiles),
+      mailboxes_(team.size()),
+      message_memory_(messages),
+      messages_(team.ranks()) {
   team.each([&](int worker) {
     Device& device = team.device(worker);
     const TileHalo& halo = plan.tiles[worker];
@@ -15,15 +21,15 @@ HaloExchange::HaloExchange(const HaloPlan& plan, const Team& team,
                           device.make_event(), device.make_event()};
   });
   if (plan.outgoing_size + plan.incoming_size > 0) {
-    outgoing_ = team.device(0).allocate(plan.outgoing_size, Memory::pinned);
-    incoming_ = team.device(0).allocate(plan.incoming_size, Memory::pinned);
+    outgoing_ = team.device(0).allocate(plan.outgoing_size, messages);
+    incoming_ = team.device(0).allocate(plan.incoming_size, messages);
   }
   for (const TileHalo& halo : plan.tiles) bytes_each_ += halo.outbox_size * Index{sizeof(double)};
 }
 
 const char* HaloExchange::transport() const {
   if (!team_.on_gpus()) return "host";
-  return team_.ranks().size() == 1 ? "device" : "staged";
+  return team_.ranks().size() == 1 || message_memory_ == Memory::device ? "device" : "staged";
 }
 
 HaloExchange::Mailbox* HaloExchange::local(int tile) {
@@ -32,6 +38,7 @@ HaloExchange::Mailbox* HaloExchange::local(int tile) {
 }
 
 void HaloExchange::pack() {
+  const Trace trace("pack halos");
   ++exchanges_;
   team_.each([&](int worker) { pack(worker); });
 }
@@ -63,8 +70,11 @@ void HaloExchange::pack(int worker) {
 
 void HaloExchange::send() {
   if (!outgoing_) return;
+  const Trace trace("send halos");
   // Once this exchange's parcels are posted, the last one's have left `incoming_` too.
-  for (const Mailbox& mailbox : mailboxes_) mailbox.posted->synchronize();
+  // The first worker comes last, which leaves its GPU current for MPI.
+  for (auto mailbox = mailboxes_.rbegin(); mailbox != mailboxes_.rend(); ++mailbox)
+    mailbox->posted->synchronize();
   for (const auto& [rank, message] : plan_.incoming) {
     messages_.receive(rank, std::span(incoming_.get() + message.first, message.count));
   }
@@ -75,6 +85,7 @@ void HaloExchange::send() {
 
 void HaloExchange::receive() {
   if (!between_tiles()) return;
+  const Trace trace("receive halos");
   if (outgoing_) wait_seconds_ += seconds_of([&] { messages_.wait(); });
   team_.each([&](int worker) { unpack(worker); });
 }

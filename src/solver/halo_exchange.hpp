@@ -19,7 +19,7 @@ namespace windward {
 class HaloExchange {
  public:
   HaloExchange(const HaloPlan& plan, const Team& team,
-               const std::vector<std::unique_ptr<Tile>>& tiles);
+               const std::vector<std::unique_ptr<Tile>>& tiles, Memory messages = Memory::pinned);
 
   void pack();
   void send();
@@ -52,6 +52,8 @@ class HaloExchange {
   const Team& team_;
   const std::vector<std::unique_ptr<Tile>>& tiles_;
   std::vector<Mailbox> mailboxes_;
+  /// In pinned memory, or on the first worker's GPU.
+  Memory message_memory_;
   Buffer outgoing_, incoming_;
   Messages messages_;
   Index bytes_each_ = 0;

@@ -69,8 +69,11 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
   const Index pass = kernel_for(options.halo_depth.value_or(any)).depth;
   const Index depth = team.ranks().min(
       std::min(choose_depth(numerics, tile, pass, travels), options.halo_depth.value_or(any)));
+  const bool direct =
+      team.on_gpus() && !options.stage_halos && !team.ranks().any(!team.ranks().takes_gpu_memory());
   return {decomposition, depth, kernel_for(depth),
-          HaloPlan(numerics, decomposition, team.owners(), team.ranks().rank(), depth)};
+          HaloPlan(numerics, decomposition, team.owners(), team.ranks().rank(), depth),
+          direct ? Memory::device : Memory::pinned};
 }
 
 std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
@@ -81,6 +84,8 @@ std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
     bytes.push_back(8.0 * arrays * static_cast<double>(tile.layout.size()) +
                     8.0 * static_cast<double>(tile.outbox_size + tile.inbox_size + staging));
   }
+  if (messages == Memory::device)
+    bytes[0] += 8.0 * static_cast<double>(halo.outgoing_size + halo.incoming_size);
   return bytes;
 }
 

@@ -16,6 +16,8 @@ struct PlanOptions {
   /// Upper limits.
   std::optional<Index> steps_per_pass;
   std::optional<Index> halo_depth;
+  /// Pass halos through host memory, even if MPI could take them from the GPU.
+  bool stage_halos = false;
 };
 
 /// How a problem is laid out on a team.
@@ -25,6 +27,8 @@ struct Plan {
   Index depth;
   Kernel kernel;
   HaloPlan halo;
+  /// Where messages to and from other ranks lie.
+  Memory messages;
 
   /// Collective. An outline of the numerics is enough.
   static Plan make(const Numerics& numerics, int dimensions, const Team& team,

@@ -7,10 +7,11 @@ Problem Problem::from(const AdvectionDeck& deck, const Communicator& ranks,
   Numerics numerics = outline_numerics(deck);
   std::optional<Flow> flow;
   ranks.together([&] { flow.emplace(deck, numerics); });
-  Schedule schedule = make_schedule(deck, numerics, flow.value().survey(ranks), kept_dt);
+  const FlowSurvey survey = flow.value().survey(ranks);
+  Schedule schedule = make_schedule(deck, numerics, survey, kept_dt);
   for (double& c : numerics.courant) c *= schedule.dt;
   numerics.courant = round_courant(numerics.courant, numerics.scheme);
-  return {deck.grid, numerics, std::move(flow.value()), std::move(schedule)};
+  return {deck.grid, numerics, std::move(flow.value()), std::move(schedule), survey};
 }
 
 Patch Problem::courant(int axis, const Box& faces) const {

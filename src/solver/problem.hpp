@@ -17,6 +17,7 @@ struct Problem {
   Numerics numerics;
   Flow flow;
   Schedule schedule;
+  FlowSurvey survey;
 
   /// Collective. Reads the whole flow once, to set and check the step. See make_schedule.
   static Problem from(const AdvectionDeck& deck, const Communicator& ranks,

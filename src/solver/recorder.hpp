@@ -1,41 +1,60 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "io/run_file.hpp"
+#include "io/checkpoint.hpp"
+#include "solver/resume.hpp"
 #include "solver/solver.hpp"
 #include "solver/totals.hpp"
 
 namespace windward {
 
-/// Takes a run's snapshots: measures each, writes it, and holds it to what must be true of any.
+/// Takes a run's snapshots and checkpoints: measures each, holds it to what must be true of any,
+/// and keeps the files. Its methods are collective.
 class Recorder {
  public:
-  /// `writer` and `exact` may be null. With `check_mass`, a closed domain must keep its mass.
-  Recorder(const Solver& solver, RunWriter* writer, const Field* exact, bool check_mass)
-      : solver_(solver), writer_(writer), exact_(exact), check_mass_(check_mass) {}
+  /// Without an `output`, it only measures. `exact` may be null. With `check_mass`, a closed domain
+  /// must keep its mass.
+  Recorder(const Solver& solver, std::optional<std::filesystem::path> output, const Field* exact,
+           bool check_mass)
+      : solver_(solver),
+        problem_(solver.problem()),
+        ranks_(solver.team().ranks()),
+        output_(std::move(output)),
+        exact_(exact),
+        check_mass_(check_mass) {}
 
-  /// Collective. The run's last step is also compared with the exact solution.
+  /// One of these comes first. The solver holds the field of that step.
+  void start(const ResultHeader& header);
+  void resume(const ResultHeader& header, Resumption resumption);
+
+  /// The run's last step is also compared with the exact solution.
   void snapshot(Index step);
+  /// `fault` is what the verifier has found so far.
+  void checkpoint(Index step, const std::optional<std::string>& fault);
+  /// Marks the output. A run that has reached its end needs its checkpoint no more.
+  void finish(Status status);
 
-  [[nodiscard]] const SnapshotRecord& first() const { return first_; }
-  [[nodiscard]] const SnapshotRecord& latest() const { return latest_; }
+  /// As of the last snapshot or checkpoint.
+  [[nodiscard]] const RunState& state() const { return state_; }
   [[nodiscard]] const std::optional<ErrorNorms>& error() const { return error_; }
-  /// The first thing found wrong.
-  [[nodiscard]] const std::optional<std::string>& failure() const { return failure_; }
 
  private:
-  [[nodiscard]] std::optional<std::string> judge(const Totals& totals) const;
+  void measure(Index step, const std::function<void(const Patch&)>& write);
+  [[nodiscard]] std::string judge(const Totals& totals) const;
+  void on_rank_0(const std::function<void()>& work) const;
+  void describe_to_viewers();
 
   const Solver& solver_;
-  RunWriter* writer_;
+  const Problem& problem_;
+  const Communicator& ranks_;
+  std::optional<std::filesystem::path> output_;
   const Field* exact_;
   bool check_mass_;
-  SnapshotRecord first_, latest_;
-  double largest_absolute_sum_ = 0;
+
+  std::optional<RunWriter> writer_;
+  RunState state_;
   std::optional<ErrorNorms> error_;
-  std::optional<std::string> failure_;
+  /// The snapshots that the XDMF file lists.
+  Index described_ = 0;
 };
 
 }  // namespace windward

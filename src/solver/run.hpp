@@ -16,6 +16,11 @@ namespace windward {
 
 struct RunOptions : JobOptions {
   PlanOptions plan;
+  /// Go on from the output's checkpoint, if it has one.
+  bool resume = false;
+  /// Stop with a checkpoint after so long, or so many steps of this launch.
+  std::optional<double> most_seconds;
+  std::optional<Index> most_steps;
   /// No progress and no advice, for runs that the program sets itself.
   bool quiet = false;
 };
@@ -48,6 +53,8 @@ struct RunReport {
   double output_bytes = 0;
   Index3 split{};
   Index halo_depth = 0;
+  /// What all tiles together send in one exchange.
+  Index exchange_bytes = 0;
   Kernel kernel;
   std::vector<TileReport> tiles;
 

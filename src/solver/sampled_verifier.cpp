@@ -73,19 +73,19 @@ std::vector<Box> windows_of(const Box& tile, Index side, std::uint64_t seed) {
 
 class SampledVerifier final : public Verifier {
  public:
-  SampledVerifier(const Solver& solver, const LaunchRecord& launch)
+  SampledVerifier(const Solver& solver, const LaunchRecord& launch, Index last_step)
       : solver_(solver),
         problem_(solver.problem()),
         team_(solver.team()),
         launch_(launch),
-        samples_(choose_samples(launch.first_step, problem_.schedule.steps, solver.plan().depth)) {}
+        samples_(choose_samples(launch.first_step, last_step, solver.plan().depth)) {}
 
   [[nodiscard]] Index next_stop(Index step) const override {
     if (samples_.empty()) return most_steps;
     return step < samples_.front().first ? samples_.front().first : samples_.front().end;
   }
 
-  void observe(Index step) override {
+  void observe(Index step, bool /*kept*/) override {
     last_step_ = step;
     if (!samples_.empty() && step == samples_.front().end) {
       close(samples_.front());
@@ -179,8 +179,9 @@ class SampledVerifier final : public Verifier {
 
 }  // namespace
 
-std::unique_ptr<Verifier> make_sampled_verifier(const Solver& solver, const LaunchRecord& launch) {
-  return std::make_unique<SampledVerifier>(solver, launch);
+std::unique_ptr<Verifier> make_sampled_verifier(const Solver& solver, const LaunchRecord& launch,
+                                                Index last_step) {
+  return std::make_unique<SampledVerifier>(solver, launch, last_step);
 }
 
 }  // namespace windward

@@ -43,18 +43,6 @@ Outflow fastest_step(const AdvectionDeck& deck, const FlowSurvey& flow, Index st
   return fastest_at(deck, flow, steps, 0.5, dt);
 }
 
-Index count_steps(const TimeSpec& time, double dt) {
-  const Index steps = std::min(time.steps.value_or(most_steps + 1),
-                               time.end ? steps_to_reach(*time.end, dt) : most_steps + 1);
-  if (steps > most_steps) {
-    throw InputError(
-        fmt::format("{}: steps of {:g} would need over 2^53 of them to reach "
-                    "time.end; check the units of the grid, velocity and time",
-                    time.where, dt));
-  }
-  return steps;
-}
-
 double dt_from_cfl(const AdvectionDeck& deck, const FlowSurvey& flow) {
   const TimeSpec& time = deck.time;
   constexpr Index samples = 4096;
@@ -103,6 +91,18 @@ void refuse_if_unstable(const AdvectionDeck& deck, const Numerics& numerics, Out
 }
 
 }  // namespace
+
+Index count_steps(const TimeSpec& time, double dt) {
+  const Index steps = std::min(time.steps.value_or(most_steps + 1),
+                               time.end ? steps_to_reach(*time.end, dt) : most_steps + 1);
+  if (steps > most_steps) {
+    throw InputError(
+        fmt::format("{}: steps of {:g} would need over 2^53 of them to reach "
+                    "time.end; check the units of the grid, velocity and time",
+                    time.where, dt));
+  }
+  return steps;
+}
 
 double Schedule::time(Index step) const {
   const double t = static_cast<double>(step) * dt;

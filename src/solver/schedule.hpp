@@ -30,6 +30,8 @@ struct Schedule {
   [[nodiscard]] Index snapshots() const { return divide_up(steps, snapshot_every) + 1; }
 };
 
+Index count_steps(const TimeSpec& time, double dt);
+
 /// Decides dt and the number of steps, and refuses a step that is unstable. `numerics` is the
 /// deck's outline. A `kept_dt`, from an earlier run of the same deck, stands in for the deck's.
 Schedule make_schedule(const AdvectionDeck& deck, const Numerics& numerics, const FlowSurvey& flow,

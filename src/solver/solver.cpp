@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "backend/trace.hpp"
+
 namespace windward {
 
 Solver::Solver(const Problem& problem, const Plan& plan, const Team& team, const Source& initial)
@@ -15,12 +17,13 @@ Solver::Solver(const Problem& problem, const Plan& plan, const Team& team, const
                                               plan.decomposition.box(team.first() + worker),
                                               plan.halo.tiles[worker].layout, plan.kernel);
     });
-    exchange_ = std::make_unique<HaloExchange>(plan.halo, team, tiles_);
+    exchange_ = std::make_unique<HaloExchange>(plan.halo, team, tiles_, plan.messages);
     for (const auto& tile : tiles_) load(*tile, initial);
   });
 }
 
 void Solver::load(Tile& tile, const Source& initial) const {
+  const Trace trace("load");
   for (const Box& slab : slabs(tile.owned())) tile.write(initial(slab));
   // The flow does not change, so its halo is filled once, from its source.
   for (int axis = 0; axis < 3; ++axis) {
@@ -47,6 +50,7 @@ void Solver::advance(Index step, Index count) {
 
 void Solver::advance_to_next_exchange(std::span<const double> factors) {
   const auto advance_interiors = [&] {
+    const Trace trace("interior");
     if (exchange_->between_ranks())
       on_tiles([&](Tile& t) { t.advance_interior(factors, shared_); });
   };
@@ -57,6 +61,7 @@ void Solver::advance_to_next_exchange(std::span<const double> factors) {
   exchange_->send();
   if (!queued) advance_interiors();
   exchange_->receive();
+  const Trace trace("advance");
   on_tiles([&](Tile& tile) { tile.advance(factors); });
 }
 

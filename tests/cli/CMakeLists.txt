@@ -23,3 +23,6 @@ foreach(gpus 2 3 8)
                     ENV WINDWARD_FAKE_GPUS=${gpus} WINDWARD_FAKE_PEERS=${peers})
   endforeach()
 endforeach()
+
+windward_pytest(cli.checkpoints.large test_checkpoints.py TIMEOUT 1800 LABELS slow
+                ENV WINDWARD_TEST_SLOW=1)

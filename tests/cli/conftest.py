@@ -1,4 +1,5 @@
 import functools
+import os
 import subprocess
 import tempfile
 
@@ -12,10 +13,13 @@ outcomes = set()
 def pytest_configure(config):
     config.addinivalue_line("markers", "any_backend: also run on GPUs, where there are any")
     config.addinivalue_line("markers", "gpu_only: with any_backend, run on GPUs alone")
+    config.addinivalue_line("markers", "slow: run only, and alone, with WINDWARD_TEST_SLOW set")
 
 
 def pytest_collection_modifyitems(items):
     def wanted(item):
+        if bool(item.get_closest_marker("slow")) != ("WINDWARD_TEST_SLOW" in os.environ):
+            return False
         if BACKEND == "cuda":
             return item.get_closest_marker("any_backend")
         return not item.get_closest_marker("gpu_only")

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "core/grid.hpp"
+
+namespace windward {
+
+/// NAME.xdmf, for NAME.h5.
+std::filesystem::path xdmf_path(const std::filesystem::path& output);
+
+/// Describes a run's output to ParaView, as a time series of cell values.
+void write_xdmf(const std::filesystem::path& output, const Grid& grid,
+                const std::vector<double>& times);
+
+}  // namespace windward

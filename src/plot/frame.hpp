@@ -1,0 +1,46 @@
+#pragma once
+
+#include <limits>
+
+#include "io/run_file.hpp"
+
+namespace windward {
+
+/// A plane or line through the grid, and how finely it is drawn.
+struct View {
+  View(const Grid& whole, int cut_axis, Index cut_index);
+
+  Grid grid;
+  /// One cell thick along the axis that is cut.
+  Box cells;
+  /// Across and up the picture.
+  std::array<int, 2> axes;
+  /// In pixels.
+  std::array<int, 2> size{};
+  /// One for each cell, or for each pixel if the cells are finer.
+  std::array<Index, 2> bins{};
+};
+
+/// The finite values that fall in one bin, or in many.
+struct Extent {
+  double least = std::numeric_limits<double>::infinity();
+  double most = -std::numeric_limits<double>::infinity();
+  double least_positive = std::numeric_limits<double>::infinity();
+  double mean = 0;
+  Index count = 0;
+
+  void add(double value);
+  void merge(const Extent& other);
+};
+
+/// One snapshot, boiled down to a view's bins. It is read a slab at a time, so it may be any size.
+struct Frame {
+  Frame(const RunReader& file, Index snapshot, const View& view);
+
+  SnapshotRecord record;
+  /// Row by row, from the bottom.
+  std::vector<Extent> bins;
+  Extent all;
+};
+
+}  // namespace windward
