@@ -10,6 +10,8 @@
 namespace windward {
 namespace {
 
+bool finalizes = true;
+
 bool started_by_launcher() {
   constexpr std::array signs{
       "OMPI_COMM_WORLD_SIZE", "PMIX_RANK",           "PMI_RANK",    "PMI_FD",      "PMI_PORT",
@@ -44,8 +46,7 @@ Job::~Job() {
   if (emergency_ == MPI_COMM_NULL) return;
   // A launcher may kill the job as soon as one rank exits with a failure: let rank 0 finish first.
   std::fflush(nullptr);
-  world_.barrier();
-  MPI_Finalize();
+  if (!world_.any(!finalizes)) MPI_Finalize();
 }
 
 void Job::fail(const Error& error, const std::function<void()>& report) const {
@@ -71,6 +72,8 @@ void Job::fail(const Error& error, const std::function<void()>& report) const {
   std::fflush(nullptr);
   MPI_Abort(MPI_COMM_WORLD, static_cast<int>(error.code()));
 }
+
+void skip_mpi_finalize() { finalizes = false; }
 
 std::string mpi_version() {
   std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');

@@ -28,6 +28,9 @@ class Job {
   MPI_Comm emergency_ = MPI_COMM_NULL;
 };
 
+/// Has this process end without MPI_Finalize, in which HDF5 would try to close a file that failed.
+void skip_mpi_finalize();
+
 /// "Open MPI v4.1.4". It needs no running MPI.
 std::string mpi_version();
 

@@ -35,7 +35,7 @@ CheckpointWriter::CheckpointWriter(const fs::path& path, const Communicator& ran
       pending_(ranks.rank() == 0 ? std::make_optional<PendingFile>(path) : std::nullopt),
       file_(hdf5::File::create(PendingFile::path_for(path), ranks)) {
   file_.create_dataset("q", H5T_IEEE_F64LE, snapshot_slab(0, grid.box(), dimensions_).count);
-  file_.reserve_space(ranks);
+  file_.reserve_space(ranks, 8 * grid.box().volume());
 }
 
 void CheckpointWriter::write(const Patch& patch) {
@@ -61,7 +61,7 @@ void CheckpointWriter::commit(const RunState& state, const std::string& output_i
 
   file_.create_dataset("output_image", H5T_STD_U8LE,
                        {static_cast<hsize_t>(ranks_.max(std::ssize(output_image)))});
-  file_.reserve_space(ranks_);
+  file_.reserve_space(ranks_, std::ssize(output_image));
   file_.dataset("output_image")
       .write({{0}, {output_image.size()}}, H5T_NATIVE_UCHAR, output_image.data());
   file_.flush();

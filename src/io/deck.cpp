@@ -85,6 +85,9 @@ Deck::Deck(const std::string& text, std::string name, std::filesystem::path fold
   if (text.starts_with("\x89HDF")) {
     throw InputError(name_ + " is an HDF5 file, not a deck; `windward verify` takes results");
   }
+  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
+    throw InputError(name_ + " has carriage returns for line ends; save it with LF or CRLF");
+  }
   refuse_deep_keys(text, name_);
   try {
     document_->root = toml::parse(text, name_);

@@ -38,6 +38,17 @@ double extreme(const double* values, int count) {
   return best;
 }
 
+/// Writes "^2" as a postfix operator, since pow is ten times slower than the product.
+std::string with_quick_squares(std::string text) {
+  for (std::size_t at = 0; (at = text.find("^2", at)) != std::string::npos; ++at) {
+    const std::size_t next = text.find_first_not_of(' ', at + 2);
+    if (next == std::string::npos ||
+        std::string_view("+-*/),").find(text[next]) != std::string::npos)
+      text.replace(at, 2, "# ");
+  }
+  return text;
+}
+
 /// Rewrites what we accept and muparser does not, and refuses what it would misread.
 std::string for_muparser(const std::string& text) {
   std::string result;
@@ -50,7 +61,7 @@ std::string for_muparser(const std::string& text) {
       ++i;
     } else if (std::isspace(static_cast<unsigned char>(c)) != 0) {
       result += ' ';
-    } else if (std::isgraph(static_cast<unsigned char>(c)) == 0 || c == '"') {
+    } else if (std::isgraph(static_cast<unsigned char>(c)) == 0 || c == '"' || c == '#') {
       throw InputError(fmt::format(
           "character {} cannot be part of a formula; write it in plain ASCII, without quotes",
           i + 1));
@@ -62,7 +73,7 @@ std::string for_muparser(const std::string& text) {
       result += c;
     }
   }
-  return result;
+  return with_quick_squares(result);
 }
 
 std::string explain(const mu::ParserError& error, const std::vector<std::string>& variables) {
@@ -87,8 +98,9 @@ struct Formula::Parser : mu::Parser {
     DefineFun("max", extreme<-1>);
     for (std::size_t i = 0; i < formula.variables_.size(); ++i)
       DefineVar(formula.variables_[i], &values[i]);
-    // Its optimiser truncates constant operands of && and || to integers.
-    EnableOptimizer(formula.text_.find_first_of("&|") == std::string::npos);
+    DefinePostfixOprt("#", [](double x) { return x * x; });
+    // Its optimiser regroups arithmetic, which changes bits, and truncates the operands of &&.
+    EnableOptimizer(false);
     SetExpr(formula.text_);
     Eval();
   }

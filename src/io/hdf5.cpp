@@ -8,6 +8,7 @@
 #include <fstream>
 #include <utility>
 
+#include "comm/job.hpp"
 #include "io/pending_file.hpp"
 
 namespace windward::hdf5 {
@@ -248,7 +249,9 @@ File File::create(const std::filesystem::path& path, const Communicator& ranks) 
 File::~File() {
   // Closing is collective, and while an exception passes the other ranks may be elsewhere.
   // It would also record the part of a write that failed; the last flush is the better state.
-  if (context_.writing && std::uncaught_exceptions() > 0) id_.release();
+  if (!context_.writing || std::uncaught_exceptions() == 0 || id() < 0) return;
+  id_.release();
+  skip_mpi_finalize();
 }
 
 bool File::has(const std::string& name) const {
@@ -308,12 +311,11 @@ Dataset File::create_dataset(const std::string& name, hid_t type, const Shape& s
       context_};
 }
 
-void File::reserve_space(const Communicator& ranks) {
+void File::reserve_space(const Communicator& ranks, Index bytes) {
   if (!context_.shared) return;
-  hsize_t end = 0;
-  check(H5Fget_filesize(id(), &end), "finding its end");
+  constexpr Index structure_bytes = 1 << 15;
   ranks.together([&] {
-    if (ranks.rank() == 0) claim_space(context_.file, static_cast<Index>(end));
+    if (ranks.rank() == 0) claim_space(context_.file, bytes + structure_bytes);
   });
 }
 

@@ -143,7 +143,7 @@ class File : public Object {
                          const Shape& chunk = {});
   /// Collective. MPI-IO does not always report a full disk, so ranks that share a file claim the
   /// space of its new datasets or chunks before they write them.
-  void reserve_space(const Communicator& ranks);
+  void reserve_space(const Communicator& ranks, Index bytes);
   void flush();
   /// Reports what the destructor cannot. Its datasets must be closed first.
   void close();

@@ -40,7 +40,7 @@ void claim_space(const fs::path& path, std::int64_t bytes) {
   const int file = open(path.c_str(), O_WRONLY);
   if (file < 0) fail(path, errno);
   const std::int64_t end = lseek(file, 0, SEEK_END);
-  const int cause = end >= bytes || fallocate(file, 0, end, bytes - end) == 0 ? 0 : errno;
+  const int cause = fallocate(file, 0, end, bytes) == 0 ? 0 : errno;
   close(file);
   if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) fail(path, cause);
 }

@@ -8,7 +8,7 @@ namespace windward {
 /// Makes sure that a file's or a folder's contents have reached the disk.
 void sync_to_disk(const std::filesystem::path& path);
 
-/// Lengthens a file to `bytes`, with the disk's blocks behind them where the file system can
+/// Lengthens a file by `bytes`, with the disk's blocks behind them where the file system can
 /// promise.
 void claim_space(const std::filesystem::path& path, std::int64_t bytes);
 

@@ -48,7 +48,7 @@ void create_datasets(hdf5::File& file, const Communicator& ranks, const Grid& gr
         file.create_dataset(axis_names[axis], H5T_IEEE_F64LE, {static_cast<hsize_t>(count)});
     scale.make_scale(axis_names[axis]);
     q.attach_scale(scale, dimensions - axis);
-    file.reserve_space(ranks);
+    file.reserve_space(ranks, 8 * count);
     for (Index first = 0; first < count; first += slab_cells) {
       std::vector<double> values(ranks.rank() == 0 ? std::min(slab_cells, count - first) : 0);
       for (Index i = 0; i < std::ssize(values); ++i) values[i] = grid.coordinate(axis, first + i);
@@ -113,7 +113,7 @@ void RunWriter::rewind(const ResultHeader& header, Index snapshots) {
 void RunWriter::begin_snapshot() {
   for (hdf5::Dataset* dataset : {&q_, &time_, &step_, &mass_, &digest_})
     dataset->resize(snapshots_ + 1);
-  file_.reserve_space(ranks_);
+  file_.reserve_space(ranks_, 8 * grid_.box().volume());
 }
 
 void RunWriter::write(const Patch& patch) {

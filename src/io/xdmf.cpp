@@ -17,16 +17,17 @@ std::string escaped(const std::string& text) {
   return result;
 }
 
-/// Always 3D, and flat along the axes that the grid lacks: readers stand a 2D mesh on its side.
-/// XDMF lists the slowest axis first.
+/// Always 3D, and one cell thick along the axes that the grid lacks: readers stand a 2D mesh on its
+/// side, and find no cells in a flat one. XDMF lists the slowest axis first.
 std::string mesh_of(const Grid& grid) {
-  Index3 points{1, 1, 1};
+  Index3 points{};
   std::array<double, 3> origin{};
-  std::array<double, 3> spacing{1, 1, 1};
-  for (int axis = 0; axis < grid.dimensions; ++axis) {
+  std::array<double, 3> spacing{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool present = axis < grid.dimensions;
     points[2 - axis] = grid.cells[axis] + 1;
-    origin[2 - axis] = grid.coordinate(axis, 0, true);
-    spacing[2 - axis] = grid.spacing(axis);
+    origin[2 - axis] = present ? grid.coordinate(axis, 0, true) : -grid.spacing(0) / 2;
+    spacing[2 - axis] = grid.spacing(present ? axis : 0);
   }
   return fmt::format(R"(        <Topology TopologyType="3DCoRectMesh" Dimensions="{}"/>
         <Geometry GeometryType="ORIGIN_DXDYDZ">
@@ -61,17 +62,17 @@ void write_xdmf(const std::filesystem::path& output, const Grid& grid,
         <Attribute Name="q" AttributeType="Scalar" Center="Cell">
           <DataItem ItemType="HyperSlab" Dimensions="{cells}">
             <DataItem Dimensions="3 {rank}" NumberType="Int" Format="XML">{start} {strides} {count}</DataItem>
-            <DataItem Dimensions="{snapshots} {stored}" Precision="8" Format="HDF">{file}:/q</DataItem>
+            <DataItem Dimensions="{snapshots} {cells}" Precision="8" Format="HDF">{file}:/q</DataItem>
           </DataItem>
         </Attribute>
       </Grid>
 )",
         fmt::arg("time", times[i]), fmt::arg("mesh", mesh),
-        fmt::arg("cells", fmt::join(grid.cells.rbegin(), grid.cells.rend(), " ")),
+        fmt::arg("cells", fmt::join(slab.count.begin() + 1, slab.count.end(), " ")),
         fmt::arg("rank", slab.count.size()), fmt::arg("start", fmt::join(slab.start, " ")),
         fmt::arg("strides", fmt::join(std::vector(slab.count.size(), 1), " ")),
         fmt::arg("count", fmt::join(slab.count, " ")), fmt::arg("snapshots", times.size()),
-        fmt::arg("stored", fmt::join(slab.count.begin() + 1, slab.count.end(), " ")),
+
         fmt::arg("file", escaped(output.filename().string())));
   }
   file << "    </Grid>\n  </Domain>\n</Xdmf>\n";

@@ -73,7 +73,7 @@ def files():
 
 
 def wait_for(path):
-    for _ in range(6000):
+    for _ in range(3000):
         if Path(path).exists():
             return
         time.sleep(0.01)
@@ -302,7 +302,7 @@ def test_memory_falls_with_ranks_and_does_not_grow_with_the_run():
     field = 8 * 4096**2
     for ranks in (1, 2, 4):
         large = peak(ranks, "grid.cells=[4096,4096]", "initial.q=1") - peak(ranks)
-        assert large < 1.15 * 2 * field / ranks + 40e6
+        assert large < 1.15 * 2 * field / ranks + 70e6  # slabs, and the buffers of MPI-IO
     medium = "grid.cells=[256,256]"
     assert peak(1, medium, "time.steps=20000", "output.every=40") < peak(1, medium) + 4e6
 

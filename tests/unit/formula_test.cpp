@@ -33,6 +33,10 @@ TEST(Formula, MendsWhatMuparserGetsWrong) {
   EXPECT_EQ(at("sin (x)\n + 1", 2), std::sin(2.0) + 1);
   EXPECT_EQ(at("0.5 && 1", 0), 1);
   EXPECT_EQ(at("0.5 || 0", 0), 1);
+  EXPECT_EQ(at("x/5", 3), 3 / 5.0);
+  EXPECT_EQ(at("1.7e308*(2*x - 1)", 1), 1.7e308);
+  EXPECT_EQ(at("x^2^3 - x^2.5 + x^20/(1 - x)^2*sqrt(x)^2", 4), 65536 - 32 + 0x1p40 / 9 * 4);
+  EXPECT_EQ(at("2^-x^2", 2), 1 / 16.0);
   EXPECT_TRUE(std::isnan(at("min(1, sqrt(x))", -1)));
 }
 
