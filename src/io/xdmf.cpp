@@ -60,14 +60,15 @@ void write_xdmf(const std::filesystem::path& output, const Grid& grid,
         <Time Value="{time}"/>
 {mesh}
         <Attribute Name="q" AttributeType="Scalar" Center="Cell">
-          <DataItem ItemType="HyperSlab" Dimensions="{cells}">
+          <DataItem ItemType="HyperSlab" Dimensions="{mesh_cells}" NumberType="Float" Precision="8">
             <DataItem Dimensions="3 {rank}" NumberType="Int" Format="XML">{start} {strides} {count}</DataItem>
-            <DataItem Dimensions="{snapshots} {cells}" Precision="8" Format="HDF">{file}:/q</DataItem>
+            <DataItem Dimensions="{snapshots} {cells}" NumberType="Float" Precision="8" Format="HDF">{file}:/q</DataItem>
           </DataItem>
         </Attribute>
       </Grid>
 )",
         fmt::arg("time", times[i]), fmt::arg("mesh", mesh),
+        fmt::arg("mesh_cells", fmt::join(grid.cells.rbegin(), grid.cells.rend(), " ")),
         fmt::arg("cells", fmt::join(slab.count.begin() + 1, slab.count.end(), " ")),
         fmt::arg("rank", slab.count.size()), fmt::arg("start", fmt::join(slab.start, " ")),
         fmt::arg("strides", fmt::join(std::vector(slab.count.size(), 1), " ")),

@@ -110,6 +110,7 @@ void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
   const Team team(world(), {backend(), trial.workers});
   RunOptions options = trial.options;
 
+  options.quiet = true;
   options.verify = VerifyMode::full;
   const RunReport full = run(deck, options, team);
   EXPECT_EQ(full.failures, std::vector<std::string>{});

@@ -31,12 +31,15 @@ __global__ void __launch_bounds__(warp_size)
 #pragma unroll
   for (int r = 0; r < Rows; ++r) next[r] = load(r - Depth);
 
-  for (int y = -Depth; y < task.rows; y += Rows) {
+  const auto advance_rows = [&](int y, auto filling) {
     std::array<Run<Width>, Rows> u = next;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) next[r] = load(y + Rows + r);
+
 #pragma unroll
     for (int step = 0; step < Depth; ++step) {
+      // Row n of the strip is wrong after n steps, and need go no further.
+      if (filling && step % 4 == 0 && step >= y + Depth + Rows) break;
 #pragma unroll
       for (int r = 0; r < Rows; ++r) {
         const double left = from_left_lane(u[r][Width - 1]);
@@ -50,11 +53,14 @@ __global__ void __launch_bounds__(warp_size)
     }
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      if (y + r >= 0 && y + r < task.rows) {
+      if (!filling && y + r < task.rows)
         store_run(out + start + (y + r) * stride[1], u[r], task.stored);
-      }
     }
-  }
+  };
+  static_assert(Depth % Rows == 0);
+#pragma unroll 1
+  for (int y = -Depth; y < 0; y += Rows) advance_rows(y, std::true_type{});
+  for (int y = 0; y < task.rows; y += Rows) advance_rows(y, std::false_type{});
 }
 
 template <int Width, int Depth, int Rows>
