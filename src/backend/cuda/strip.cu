@@ -10,7 +10,7 @@
 // Along the row, a lane gets its left neighbour by a shuffle. A strip starts Depth cells upwind of
 // those it stores, on both axes.
 
-#include "backend/cuda/warp.cuh"
+#include "backend/cuda/row_queue.cuh"
 
 namespace windward::cuda {
 namespace {
@@ -22,20 +22,20 @@ __global__ void __launch_bounds__(warp_size)
                    double* __restrict__ out) {
   const Strips::Task task = strips.task<Width>();
   const Index start = task.x + task.y * stride[1] + task.z * stride[2];
-  const auto load = [&](int y) {
-    return load_run<Width>(in + start + min(y, task.rows - 1) * stride[1]);
+  constexpr int ahead = 2;
+  __shared__ RowQueue<Width, Rows, ahead> queue;
+  const auto request = [&](int y) {
+    std::array<const double*, Rows> rows;
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) rows[r] = in + start + min(y + r, task.rows - 1) * stride[1];
+    queue.request((y + Depth) / Rows, rows);
   };
+  for (int i = 0; i < ahead; ++i) request(i * Rows - Depth);
 
   std::array<Run<Width>, Depth> handed{};
-  std::array<Run<Width>, Rows> next;
-#pragma unroll
-  for (int r = 0; r < Rows; ++r) next[r] = load(r - Depth);
-
   const auto advance_rows = [&](int y, auto filling) {
-    std::array<Run<Width>, Rows> u = next;
-#pragma unroll
-    for (int r = 0; r < Rows; ++r) next[r] = load(y + Rows + r);
-
+    request(y + ahead * Rows);
+    std::array<Run<Width>, Rows> u = queue.take((y + Depth) / Rows);
 #pragma unroll
     for (int step = 0; step < Depth; ++step) {
       // Row n of the strip is wrong after n steps, and need go no further.
@@ -61,6 +61,7 @@ __global__ void __launch_bounds__(warp_size)
 #pragma unroll 1
   for (int y = -Depth; y < 0; y += Rows) advance_rows(y, std::true_type{});
   for (int y = 0; y < task.rows; y += Rows) advance_rows(y, std::false_type{});
+  queue.drain();
 }
 
 template <int Width, int Depth, int Rows>

@@ -11,7 +11,7 @@
 //
 // Cells beyond a wall or an open edge are loaded as the inflow value, and then kept as they are by
 // multiplying their change by zero. That costs nothing, as it turns a subtraction into an FMA.
-#include "backend/cuda/warp.cuh"
+#include "backend/cuda/row_queue.cuh"
 
 namespace windward::cuda {
 namespace {
@@ -51,8 +51,6 @@ struct HeldRow {
 template <int Depth, int Ahead, bool Scaled>
 __global__ void __launch_bounds__(warp_size)
     advance_varying(Strips strips, const __grid_constant__ Pass pass) {
-  constexpr int slots = Depth + Ahead;
-  static_assert(slots % Ahead == 0 && slots % 2 == 0);
   const Strips::Task task = strips.task<width>();
   const Index pitch = pass.stride[1];
   const Index start = pass.offset({task.x, task.y, task.z});
@@ -67,31 +65,31 @@ __global__ void __launch_bounds__(warp_size)
   const unsigned columns = cells_within<width>(task.x, pass.bounds.lo[0], pass.bounds.hi[0]);
   const Pair column{columns & 1 ? 1.0 : 0.0, columns & 2 ? 1.0 : 0.0};
 
-  std::array<Faces, slots> ring{};
-  std::array<Pair, Ahead> next;
-  const auto fetch = [&](int y, int slot) {
+  __shared__ RowQueue<width, 3, Ahead> queue;
+  const auto request = [&](int y) {
     const auto row = [&](int r) { return start + max(min(r, present.y), present.x) * pitch; };
-    ring[slot % slots] = {load_run<width>(pass.courant[0] + row(y - 1)),
-                          load_run<width>(pass.courant[1] + row(y))};
-    next[slot % Ahead] = load_run<width>(pass.in + row(y));
+    queue.request(y + Depth,
+                  {pass.in + row(y), pass.courant[0] + row(y - 1), pass.courant[1] + row(y)});
   };
-#pragma unroll
-  for (int r = 0; r < Ahead; ++r) fetch(r - Depth, r);
+  for (int i = 0; i < Ahead; ++i) request(i - Depth);
 
+  std::array<Faces, Depth> ring{};
   std::array<HeldRow, Depth> held{};
   unsigned rows_inside = 0;  // bit k is for row y - k
-  for (int first = -Depth; first < end; first += slots) {
+  for (int first = -Depth; first < end; first += Depth) {
 #pragma unroll
-    for (int r = 0; r < slots; ++r) {
+    for (int r = 0; r < Depth; ++r) {
       const int y = first + r;
       rows_inside = rows_inside << 1 | (y >= inside.x && y < inside.y ? 1 : 0);
-      Pair u = next[r % Ahead];
+      request(y + Ahead);
+      auto [u, along, between] = queue.take(y + Depth);
+      ring[r] = {along, between};
 #pragma unroll
-      for (int j = 0; j < width; ++j) u[j] = rows_inside & columns >> j & 1 ? u[j] : pass.stencil.inflow;
-      fetch(y + Ahead, r + Ahead);
+      for (int j = 0; j < width; ++j)
+        u[j] = rows_inside & columns >> j & 1 ? u[j] : pass.stencil.inflow;
 #pragma unroll
       for (int step = 0; step < Depth; ++step) {
-        Faces c = ring[(r + slots - step) % slots];
+        Faces c = ring[(r + Depth - step) % Depth];
         if constexpr (Scaled) {
           const double f = pass.factor[step];
           c = {{f * c.along[0], f * c.along[1]}, {f * c.between[0], f * c.between[1]}};
@@ -101,13 +99,15 @@ __global__ void __launch_bounds__(warp_size)
       if (y >= Depth && y < end) store_run(pass.out + start + (y - Depth) * pitch, u, task.stored);
     }
   }
+  queue.drain();
 }
 
 template <int Depth, int Ahead>
 void launch_varying(const Pass& pass, const Launch& launch) {
   static_assert(Depth <= most_factors);
   const bool scaled = std::count(pass.factor.begin(), pass.factor.begin() + Depth, 1.0) < Depth;
-  const auto kernel = scaled ? advance_varying<Depth, Ahead, true> : advance_varying<Depth, Ahead, false>;
+  const auto kernel =
+      scaled ? advance_varying<Depth, Ahead, true> : advance_varying<Depth, Ahead, false>;
   const Strips strips =
       Strips::cover(pass.target, warp_size * width, pass.stencil.reach.times(Depth),
                     resident_blocks(kernel, warp_size, 0, launch));
@@ -121,7 +121,8 @@ using VaryingDepths = Depths<8, 4, 2>;
 const FusedKernel varying_kernel{
     "varying strip", "a warp streams down a strip 64 cells wide", VaryingDepths::at_most,
     [](const Pass& pass, const Launch& launch) {
-      VaryingDepths::with(pass.steps, [&](auto depth) { launch_varying<depth(), 2>(pass, launch); });
+      VaryingDepths::with(pass.steps,
+                          [&](auto depth) { launch_varying<depth(), 6>(pass, launch); });
     }};
 
 }  // namespace windward::cuda
