@@ -14,15 +14,7 @@ add_library(windward_hdf5 INTERFACE)
 target_include_directories(windward_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(windward_hdf5 INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} MPI::MPI_CXX)
 
-find_package(PNG REQUIRED)
-find_package(fmt REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(tomlplusplus REQUIRED)
-
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
-pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
+include(${CMAKE_CURRENT_LIST_DIR}/SmallLibraries.cmake)
 
 # Optional, for classic netCDF files.
 find_library(WINDWARD_NETCDF_LIBRARY netcdf)

@@ -1,11 +1,10 @@
-# Labels: unit, solver, cli; gpu (skipped without one); mpi; regression.
+# docs/building.md lists the labels.
 
 set(WINDWARD_TEST_DATA "" CACHE PATH "Other solvers' results and real winds, to test against")
 set(WINDWARD_TEST_VTK_PYTHON "" CACHE FILEPATH "A Python whose VTK has the XDMF reader")
 set(WINDWARD_TEST_LAUNCHER "${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}"
     CACHE STRING "Starts the ranks of a test; their number follows it")
 
-find_package(GTest REQUIRED)
 include(${CMAKE_CURRENT_SOURCE_DIR}/support/Testing.cmake)
 
 add_library(windward_test_main STATIC support/main.cpp)

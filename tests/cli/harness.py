@@ -15,7 +15,10 @@ ROOT = Path(__file__).resolve().parents[2]
 INPUTS = ROOT / "inputs"
 BIN = Path(os.environ.get("WINDWARD_TEST_BIN", ROOT / "build" / "bin")).resolve()
 BACKEND = os.environ.get("WINDWARD_TEST_BACKEND") or "cpu"
-LAUNCHER = shlex.split(os.environ.get("WINDWARD_TEST_LAUNCHER", "mpirun -n"))
+LAUNCHER = shlex.split(
+    os.environ.get("WINDWARD_TEST_LAUNCHER")
+    or os.environ.get("WINDWARD_BUILT_LAUNCHER", "mpirun -n")
+)
 
 # Small, lopsided, and with weights that round.
 SMALL = """\

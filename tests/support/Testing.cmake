@@ -24,7 +24,8 @@ endfunction()
 function(windward_test name)
   cmake_parse_arguments(arg "" "RANKS;BACKEND;TIMEOUT" "COMMAND;LABELS;ENV" ${ARGN})
   if(arg_RANKS GREATER 1)
-    separate_arguments(launcher UNIX_COMMAND "${WINDWARD_TEST_LAUNCHER} ${arg_RANKS}")
+    # The environment may name another launcher when the tests are run.
+    set(launcher sh -c [[exec ${WINDWARD_TEST_LAUNCHER:-$WINDWARD_BUILT_LAUNCHER} "$@"]] sh ${arg_RANKS})
     list(APPEND arg_LABELS mpi)
   endif()
   if(arg_BACKEND STREQUAL "cuda")
@@ -34,7 +35,8 @@ function(windward_test name)
     set(arg_TIMEOUT 300)
   endif()
   add_test(NAME ${name} COMMAND ${launcher} ${arg_COMMAND})
-  set(environment ${windward_test_environment} WINDWARD_TEST_BACKEND=${arg_BACKEND} ${arg_ENV})
+  set(environment ${windward_test_environment} WINDWARD_TEST_BACKEND=${arg_BACKEND} ${arg_ENV}
+                  "WINDWARD_BUILT_LAUNCHER=${WINDWARD_TEST_LAUNCHER}")
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}" TIMEOUT ${arg_TIMEOUT}
                                           SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
@@ -55,17 +57,16 @@ if(NOT WINDWARD_TEST_PYTHON)
   message(WARNING "No Python has h5py, netCDF4, pytest and xarray; tests of commands are skipped")
 endif()
 
-# windward_pytest(NAME FILE [as windward_test])
+# windward_pytest(NAME FILE [THROUGH SCRIPT] [as windward_test])
 function(windward_pytest name file)
-  cmake_parse_arguments(arg "" "" "ENV" ${ARGN})
+  cmake_parse_arguments(arg "" "THROUGH" "ENV" ${ARGN})
   set(command sh -c "exit 77")
   if(WINDWARD_TEST_PYTHON)
-    set(command ${WINDWARD_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
+    set(command ${arg_THROUGH} ${WINDWARD_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                 ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   endif()
   windward_test(
     ${name} ${arg_UNPARSED_ARGUMENTS} COMMAND ${command}
     ENV WINDWARD_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} WINDWARD_TEST_DATA=${WINDWARD_TEST_DATA}
-        WINDWARD_TEST_VTK_PYTHON=${WINDWARD_TEST_VTK_PYTHON}
-        "WINDWARD_TEST_LAUNCHER=${WINDWARD_TEST_LAUNCHER}" ${arg_ENV})
+        WINDWARD_TEST_VTK_PYTHON=${WINDWARD_TEST_VTK_PYTHON} ${arg_ENV})
 endfunction()

@@ -1,0 +1,28 @@
+# `cmake --install`, find_package(windward), and the archive that `cpack` makes.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/windward)
+install(TARGETS windward_exact EXPORT windward INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE FILES_MATCHING PATTERN *.hpp)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(WINDWARD_PROGRAM)
+  # It then finds the libraries that it was built with, whichever modules are loaded.
+  set_target_properties(windward PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS windward EXPORT windward)
+  install(DIRECTORY inputs jobscripts DESTINATION ${CMAKE_INSTALL_DATADIR}/windward
+          USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+endif()
+
+install(EXPORT windward NAMESPACE windward:: FILE windward-targets.cmake DESTINATION ${package})
+configure_file(cmake/windward-config.cmake.in windward-config.cmake @ONLY)
+write_basic_package_version_file(windward-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/windward-config.cmake
+              ${PROJECT_BINARY_DIR}/windward-config-version.cmake DESTINATION ${package})
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+include(CPack)

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Scaling from one node to all the job's, doubling. `strong` keeps the grid, and `weak` gives
+# each node that much. The reports, a table and a plot go in the folder strong-JOB or weak-JOB.
+# Usage: submit --nodes=N scaling.sbatch strong|weak CELLS [OPTIONS...]
+#SBATCH --job-name=windward-scaling --exclusive
+#SBATCH --nodes=4 --time=0:30:00
+
+# shellcheck source=jobscripts/common.sh
+. "${WINDWARD_JOBSCRIPTS:?submit this with jobscripts/submit}/common.sh"
+
+kind=${1:-} side=${2:-}
+if [[ ! $kind =~ ^(strong|weak)$ || ! $side =~ ^[0-9]+$ ]]; then
+  echo "give strong or weak, and the cells along a side, such as: strong 32768" >&2
+  exit 2
+fi
+folder=$kind-$SLURM_JOB_ID
+mkdir -p "$folder"
+
+for ((nodes = 1; ; nodes = 2 * nodes > SLURM_JOB_NUM_NODES ? SLURM_JOB_NUM_NODES : 2 * nodes)); do
+  [[ $kind == weak ]] && height=$nodes || height=1
+  set_launch $nodes 1
+  "${launch[@]}" run "$WINDWARD_JOBSCRIPTS/../inputs/scaling.toml" --backend cuda --no-output --json \
+    --set "grid.cells=[$side,$((side * height))]" --set "grid.upper=[1,$height]" "${@:3}" >"$folder/$nodes.json"
+  ((nodes < SLURM_JOB_NUM_NODES)) || break
+done
+"$WINDWARD_PYTHON" "$WINDWARD_JOBSCRIPTS/scaling.py" "$folder"/*.json --plot "$folder/scaling.png" | tee "$folder/scaling.txt"
