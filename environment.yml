@@ -7,7 +7,6 @@ dependencies:
   - cxx-compiler
   - cmake
   - ninja
-  - pkg-config
   - openmpi
   - hdf5=*=mpi_openmpi*
   - libnetcdf=*=mpi_openmpi*

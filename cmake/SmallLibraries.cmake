@@ -9,15 +9,23 @@ if(POLICY CMP0135)
   cmake_policy(SET CMP0135 NEW)
 endif()
 
+# For libraries that have no CMake package.
+function(windward_find name header)
+  find_library(${name}_LIBRARY ${name})
+  find_path(${name}_INCLUDE_DIR ${header})
+  if(${name}_LIBRARY AND ${name}_INCLUDE_DIR)
+    add_library(${name}::${name} INTERFACE IMPORTED)
+    target_include_directories(${name}::${name} INTERFACE ${${name}_INCLUDE_DIR})
+    target_link_libraries(${name}::${name} INTERFACE ${${name}_LIBRARY})
+  endif()
+endfunction()
+
 if(WINDWARD_SYSTEM_LIBRARIES)
   foreach(package fmt CLI11 nlohmann_json tomlplusplus PNG GTest)
     find_package(${package} QUIET)
   endforeach()
-  find_package(PkgConfig QUIET)
-  if(PkgConfig_FOUND)
-    pkg_check_modules(hwloc QUIET IMPORTED_TARGET hwloc>=2)
-    pkg_check_modules(muparser QUIET IMPORTED_TARGET muparser)
-  endif()
+  windward_find(hwloc hwloc.h)
+  windward_find(muparser muParser.h)
 endif()
 
 # Sets `source` to a library's folder. In WINDWARD_SOURCES, that is the one with `file` in it.
@@ -79,7 +87,7 @@ windward_headers(tomlplusplus::tomlplusplus toml include/toml++/toml.h
                  https://github.com/marzer/tomlplusplus/${tag}/v3.3.0.tar.gz)
 windward_subproject(fmt::fmt fmt fmt include/fmt/format.h
                     https://github.com/fmtlib/fmt/${tag}/9.1.0.tar.gz SOURCE/include)
-windward_subproject(PkgConfig::muparser muparser muparser include/muParser.h
+windward_subproject(muparser::muparser muparser muparser include/muParser.h
                     https://github.com/beltoforion/muparser/${tag}/v2.3.3-1.tar.gz SOURCE/include)
 windward_subproject(PNG::PNG png_static libpng png.h
                     https://github.com/pnggroup/libpng/${tag}/v1.6.39.tar.gz SOURCE BINARY)
@@ -89,7 +97,7 @@ if(WINDWARD_TESTS)
     https://github.com/google/googletest/${tag}/release-1.12.1.tar.gz SOURCE/googletest/include)
 endif()
 
-if(NOT TARGET PkgConfig::hwloc)
+if(NOT TARGET hwloc::hwloc)
   windward_get_source(hwloc include/hwloc.h
                       https://download.open-mpi.org/release/hwloc/v2.9/hwloc-2.9.0.tar.gz)
   include(ExternalProject)
@@ -105,8 +113,8 @@ if(NOT TARGET PkgConfig::hwloc)
     INSTALL_COMMAND make -s -C hwloc install COMMAND make -s -C include install
     BUILD_BYPRODUCTS ${prefix}/lib/libhwloc.a)
   file(MAKE_DIRECTORY ${prefix}/include)
-  add_library(PkgConfig::hwloc INTERFACE IMPORTED)
-  target_include_directories(PkgConfig::hwloc INTERFACE ${prefix}/include)
-  target_link_libraries(PkgConfig::hwloc INTERFACE ${prefix}/lib/libhwloc.a)
-  add_dependencies(PkgConfig::hwloc hwloc)
+  add_library(hwloc::hwloc INTERFACE IMPORTED)
+  target_include_directories(hwloc::hwloc INTERFACE ${prefix}/include)
+  target_link_libraries(hwloc::hwloc INTERFACE ${prefix}/lib/libhwloc.a)
+  add_dependencies(hwloc::hwloc hwloc)
 endif()

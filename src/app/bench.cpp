@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/shared_options.hpp"
 #include "app/shared_reports.hpp"

@@ -1,6 +1,7 @@
 #include "check/check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"

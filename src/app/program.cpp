@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <csignal>
@@ -54,6 +56,11 @@ void print(const Outcome& outcome, bool as_json) {
 int run_program(int argc, const char* const* argv, const DeviceFactory& factory) {
   // Going over a file-size limit then fails the write, as a full disk does, instead of killing us.
   std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __GLIBC__
+  // Fields pass through in slabs of some megabytes, whose pages are worth keeping for the next.
+  mallopt(M_MMAP_THRESHOLD, 1 << 24);
+  mallopt(M_TRIM_THRESHOLD, 1 << 27);
+#endif
   // Before MPI starts, since a job's time may run out while it does.
   if (argc > 1 && std::string_view(argv[1]) == "run") catch_stop_signals();
   const Stopwatch clock;

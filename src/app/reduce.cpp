@@ -1,6 +1,7 @@
 #include "reduce/reduce.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/shared_options.hpp"
 #include "app/shared_reports.hpp"

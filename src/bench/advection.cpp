@@ -1,13 +1,16 @@
 #include "bench/advection.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "bench/plain_loop.hpp"
+#include "core/stopwatch.hpp"
+#include "solver/solver.hpp"
 
 namespace windward {
 namespace {
 
-/// The field is random: zeros and smooth fields can run faster than real data does.
+/// The field starts random: zeros and constants can run faster than real data does.
 AdvectionDeck deck_of(const BenchCase& which, Index side) {
   std::vector<std::string> settings = which.settings;
   settings.push_back(
@@ -66,55 +69,61 @@ const std::vector<BenchCase>& advection_cases() {
 AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
                                const Team& team) {
   const Index side_3d = team.on_gpus() ? 512 : 256;
-  const AdvectionDeck deck =
+  AdvectionDeck deck =
       deck_of(which, options.side.value_or(which.dimensions == 3 ? side_3d : 4096));
-  const auto run_for = [&](Index steps, const PlanOptions& plan, VerifyMode verify) {
-    AdvectionDeck timed = deck;
-    timed.time.steps = steps;
-    RunOptions run_options;
-    run_options.plan = plan;
-    run_options.verify = verify;
-    run_options.quiet = true;
-    return run(timed, run_options, team);
-  };
-  const auto steps_at = [&](double rate, Index multiple) {
-    const double steps = options.seconds * rate / static_cast<double>(deck.grid.box().volume());
-    return round_up(static_cast<Index>(steps) + 1, multiple);
-  };
-
-  // A first, short run is checked against the reference, and tells how many steps to time.
+  // A short run is checked against the reference, and tells how many steps to time.
   const Numerics outline = outline_numerics(deck);
-  const Index depth = Plan::make(outline, which.dimensions, team, options.plan).depth;
-  AdvectionTiming timing{run_for(2 * depth + 1, options.plan, options.verify)};
+  const Plan plan = Plan::make(outline, which.dimensions, team, options.plan);
+  deck.time.steps = 2 * plan.depth + 1;
+  RunOptions checked;
+  checked.plan = options.plan;
+  checked.verify = options.verify;
+  checked.quiet = true;
+  AdvectionTiming timing{run(deck, checked, team)};
 
+  // The timed steps go through the solver that `run` uses, which is loaded only once.
+  const Problem problem = Problem::from(deck, team.ranks());
+  const Field field(deck.initial, deck.grid);
+  const Source initial = [&](const Box& box) { return field.sample(box); };
   PlanOptions one_step = options.plan;
   one_step.steps_per_pass = 1;
+  const Plan baseline_plan = Plan::make(outline, which.dimensions, team, one_step);
+  std::vector<double> bytes = plan.device_bytes(outline);
+  std::ranges::transform(bytes, baseline_plan.device_bytes(outline), bytes.begin(), std::plus());
+  team.require_memory(bytes, 2 * plan.host_bytes());
+
+  Solver fused(problem, plan, team, initial);
+  std::optional<Solver> unfused;
   std::optional<PlainLoop> plain;
-  if (!team.on_gpus()) {
-    const Field initial(deck.initial, deck.grid);
-    plain.emplace(
-        Problem::from(deck, team.ranks()), [&](const Box& box) { return initial.sample(box); },
-        team);
-  }
+  if (team.on_gpus()) unfused.emplace(problem, baseline_plan, team, initial);
+  if (!team.on_gpus()) plain.emplace(problem, initial, team);
+
+  const auto cells = static_cast<double>(deck.grid.box().volume());
+  const auto rate_of = [&](Solver& timed, Index steps) {
+    team.ranks().barrier();
+    return cells * static_cast<double>(steps) /
+           team.ranks().max(seconds_of([&] { timed.advance(0, steps); }));
+  };
   const auto baseline_for = [&](Index steps) {
-    return plain ? plain->rate(steps)
-                 : run_for(steps, one_step, VerifyMode::off).updates_per_second();
+    return plain ? plain->rate(steps) : rate_of(*unfused, steps);
+  };
+  const auto steps_at = [&](double rate, Index multiple) {
+    return round_up(static_cast<Index>(options.seconds * rate / cells) + 1, multiple);
   };
   const Index baseline_steps = steps_at(baseline_for(4), 2);
-  const Index solver_steps = steps_at(timing.run.updates_per_second(), depth);
+  const Index solver_steps = steps_at(rate_of(fused, plan.depth), plan.depth);
 
   // In turn, so that whatever else the machine is doing falls on both.
   std::vector<double> solver;
   std::vector<double> baseline;
   for (Index i = 0; i < options.repeats; ++i) {
     baseline.push_back(baseline_for(baseline_steps));
-    solver.push_back(run_for(solver_steps, options.plan, VerifyMode::off).updates_per_second());
+    solver.push_back(rate_of(fused, solver_steps));
   }
   timing.solver = median(solver);
   timing.baseline = median(baseline);
   const Stencil stencil = Stencil::of(outline);
-  const int scratch = plain ? stencil.sweep_arrays()
-                            : team.device(0).kernel(stencil, deck.grid.cells, 1).scratch_arrays;
+  const int scratch = plain ? stencil.sweep_arrays() : baseline_plan.kernel.scratch_arrays;
   timing.baseline_bytes = bytes_per_update(stencil, scratch > 0);
   return timing;
 }

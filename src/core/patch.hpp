@@ -6,6 +6,7 @@
 
 #include "core/box.hpp"
 #include "core/layout.hpp"
+#include "core/parallel.hpp"
 
 namespace windward {
 
@@ -19,6 +20,14 @@ struct Patch {
 
   double& operator[](const Index3& cell) { return values[box.position(cell)]; }
   double operator[](const Index3& cell) const { return values[box.position(cell)]; }
+
+  /// Replaces each value with `change(value)`, on all the rank's cores.
+  template <class Change>
+  void transform(Change change) {
+    on_cores(box.volume(), 1 << 16, [&](Index first, Index end) {
+      std::transform(values.begin() + first, values.begin() + end, values.begin() + first, change);
+    });
+  }
 
   /// Takes all of `other`'s values, moved by `shift`.
   void paste(const Patch& other, const Index3& shift = {}) {

@@ -1,5 +1,5 @@
 windward_library(io PUBLIC windward_comm windward_exact windward_hdf5
-                 PRIVATE nlohmann_json::nlohmann_json PkgConfig::muparser tomlplusplus::tomlplusplus)
+                 PRIVATE nlohmann_json::nlohmann_json muparser::muparser tomlplusplus::tomlplusplus)
 
 if(WINDWARD_NETCDF_LIBRARY AND WINDWARD_NETCDF_INCLUDE_DIR)
   # The link that find_library gives belongs to the development package, which nodes may lack.

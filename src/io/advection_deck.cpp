@@ -1,6 +1,7 @@
 #include "io/advection_deck.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

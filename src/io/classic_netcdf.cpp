@@ -2,6 +2,7 @@
 // so it is loaded only when such a file is met.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/stored_array.hpp"
 

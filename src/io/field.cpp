@@ -1,6 +1,9 @@
 #include "io/field.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <atomic>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
@@ -120,8 +123,15 @@ Patch Field::mean_of_cells(const Box& faces, int axis) const {
 }
 
 Patch Field::checked(Patch patch) const {
+  std::atomic<bool> finite = true;
+  on_cores(patch.box.volume(), grain, [&](Index first, Index end) {
+    if (!std::all_of(patch.values.begin() + first, patch.values.begin() + end,
+                     [](double v) { return std::isfinite(v); }))
+      finite = false;
+  });
+  if (finite) return patch;
+
   const auto bad = std::ranges::find_if(patch.values, [](double v) { return !std::isfinite(v); });
-  if (bad == patch.values.end()) return patch;
   const Index3 cell = patch.box.cell(bad - patch.values.begin());
   std::vector<std::string> place(grid_.dimensions);
   for (int a = 0; a < grid_.dimensions; ++a) {

@@ -1,6 +1,7 @@
 #include "io/xdmf.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 

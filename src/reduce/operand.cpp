@@ -1,6 +1,7 @@
 #include "reduce/operand.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <limits>

@@ -1,6 +1,7 @@
 #include "reduce/reduce.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/stopwatch.hpp"
 #include "reduce/replay.hpp"

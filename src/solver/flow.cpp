@@ -64,8 +64,7 @@ Flow::Flow(const AdvectionDeck& deck, const Numerics& numerics)
 Patch Flow::given_rates(int axis, const Box& faces) const {
   if (!streamfunction_) {
     Patch rates = components_[axis].value().sample(faces);
-    const double spacing = grid_.spacing(axis);
-    for (double& rate : rates.values) rate /= spacing;
+    rates.transform([spacing = grid_.spacing(axis)](double speed) { return speed / spacing; });
     return rates;
   }
   // What crosses a face is the difference of the stream function between its two ends.
@@ -74,8 +73,10 @@ Patch Flow::given_rates(int axis, const Box& faces) const {
       streamfunction_->sample(faces.with(across, faces.lo[across], faces.hi[across] + 1));
   const double area = (axis == 0 ? 1 : -1) * grid_.cell_volume();
   Patch rates(faces);
-  for_each_cell(faces, [&](const Index3& face) {
-    rates[face] = (corners[next_along(across, face)] - corners[face]) / area;
+  on_cores(faces.extent(1), 4, [&](Index first, Index end) {
+    for_each_cell(faces.with(1, faces.lo[1] + first, faces.lo[1] + end), [&](const Index3& face) {
+      rates[face] = (corners[next_along(across, face)] - corners[face]) / area;
+    });
   });
   return rates;
 }

@@ -1,6 +1,7 @@
 #include "solver/node.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <omp.h>
 
 #include <iterator>

@@ -16,7 +16,7 @@ Problem Problem::from(const AdvectionDeck& deck, const Communicator& ranks,
 
 Patch Problem::courant(int axis, const Box& faces) const {
   Patch patch = flow.rates(axis, faces);
-  for (double& value : patch.values) value *= schedule.dt;
+  patch.transform([dt = schedule.dt](double rate) { return rate * dt; });
   return patch;
 }
 

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "core/parallel.hpp"
-
 namespace windward {
 
 Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Layout& layout,
@@ -47,9 +45,7 @@ void Tile::write_courant(int axis, const Patch& patch) { upload(courant_[axis].g
 Patch Tile::read(const Box& cells) const {
   Patch patch(cells);
   device_.download(patch.values, field_.get(), plan_copy(layout_, cells, Layout(cells), cells));
-  on_cores(cells.volume(), 1 << 16, [&](Index first, Index end) {
-    for (Index i = first; i < end; ++i) patch.values[i] = canonical(patch.values[i]);
-  });
+  patch.transform([](double value) { return canonical(value); });
   return patch;
 }
 

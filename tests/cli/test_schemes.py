@@ -5,7 +5,7 @@ import math
 import h5py
 import numpy as np
 import pytest
-from harness import INPUTS, run, snapshots
+from harness import run, snapshots
 
 pytestmark = pytest.mark.any_backend
 
@@ -81,8 +81,19 @@ def test_the_factor_counts_towards_stability():
 
 
 @pytest.mark.parametrize("scheme", LIMITED)
-def test_the_undershoot_in_a_swirl_is_small(scheme):
-    disc = "initial.q=(x - 0.5)^2 + (y - 0.75)^2 < 0.15^2 ? 1 : 0"
-    run(disc, f"scheme.name={scheme}", "verify=", "output.every=10", deck=INPUTS / "swirl.toml")
-    print(scheme, snapshots().min(), snapshots().max())
-    assert snapshots().min() > -0.01
+def test_the_undershoot_in_eddies_of_eight_cells(scheme):
+    """The figures in docs/schemes.md."""
+    with h5py.File("in.h5", "w") as file:
+        file["q"] = np.random.default_rng(1).integers(0, 2, (256, 256))
+
+    def lowest(cfl):
+        run(
+            *("grid.cells=[256,256]", "initial.q={file='in.h5',dataset='q'}", "output.every=1"),
+            *("velocity.streamfunction=sin(32*pi*x)*sin(32*pi*y)", WALLS),
+            *(f"scheme.name={scheme}", f"time.cfl={cfl}"),
+        )
+        return snapshots().min()
+
+    stated = {"minmod": 0, "mc": 0.024, "vanleer": 0.009, "superbee": 0.024}
+    assert -lowest(0.9) == pytest.approx(stated[scheme], abs=0.001)
+    assert lowest(0.5) > -1e-15

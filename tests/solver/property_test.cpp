@@ -2,6 +2,7 @@
 // The data are random and the runs short, since smooth fields and long runs hide a wrong last bit.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>

@@ -63,6 +63,15 @@ TEST(HaloPlan, SendsOneMessageToEachNeighbouringRank) {
   EXPECT_EQ(plan.incoming.at(0).count, 2 * 64 + 4 * 4);
 }
 
+TEST(HaloPlan, OfOneRankAmongThousandsTouchesOnlyItsNeighbours) {
+  const Numerics numerics = flow({1 << 20, 1 << 20, 1}, {true, true, false});
+  const Decomposition tiles(numerics, choose_split(numerics, 2, 4096));
+  const HaloPlan plan(numerics, tiles, TileOwners(std::vector(1024, 4)), 517, 96);
+  EXPECT_EQ(tiles.split(), (Index3{64, 64, 1}));
+  EXPECT_EQ(plan.tiles.size(), 4);
+  EXPECT_EQ(plan.outgoing.size(), 3);
+}
+
 TEST(Weights, AddToExactlyOne) {
   Dice dice(2);
   for (int i = 0; i < 1000; ++i) {

@@ -1,6 +1,7 @@
 #include "backend/cpu/cpu_device.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <algorithm>
