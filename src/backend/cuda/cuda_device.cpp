@@ -97,6 +97,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
                               Index most_steps) const override {
     const FusedKernel* fused = fused_kernel(stencil);
+    // Each of van Leer's divisions is a branch, and a long run of them is slower than memory.
+    if (stencil.scheme == Scheme::vanleer) most_steps = 1;
     const int depth = fused == nullptr ? 0 : fused->depth(most_steps);
     if (depth >= fewest_steps(stencil)) return {fused->name, fused->shape, depth};
     return {"one step", "256 threads a block", 1, stencil.sweep_arrays()};
