@@ -8,6 +8,7 @@ compiling is not timed. It needs h5py, and whichever peers are named.
 import argparse
 import functools
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -74,6 +75,7 @@ def torch_trials(first: Any, cx: float, cy: float, steps: int) -> Iterator[Trial
 
 
 def pympdata_trials(first: Any, cx: float, cy: float, steps: int) -> Iterator[Trial]:
+    os.environ.setdefault("NUMBA_THREADING_LAYER", "workqueue")
     import numba
     from PyMPDATA import Options, ScalarField, Solver, Stepper, VectorField
     from PyMPDATA.boundary_conditions import Periodic
@@ -129,7 +131,7 @@ def main() -> None:
     parser.add_argument("peers", nargs="+", choices=PEERS)
     parser.add_argument("--windward", default="build/bin/windward")
     parser.add_argument("--cells", type=int, default=4096)
-    parser.add_argument("--steps", type=int, default=960)
+    parser.add_argument("--steps", type=int, default=4800)
     args = parser.parse_args()
     if args.steps <= 0 or args.steps % 8:
         parser.error("--steps must be a positive multiple of 8")

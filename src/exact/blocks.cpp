@@ -169,9 +169,17 @@ void Accumulator::add_products(std::span<const double> a, std::span<const double
   Block high;
   Block low;
   double top = 0x1p12;
-  for (std::size_t first = 0; first < a.size(); first += block_size) {
-    const std::size_t count = std::min(block_size, a.size() - first);
+  // Long blocks stream better, and short ones are more often narrow.
+  std::size_t short_until = 0;
+  for (std::size_t first = 0, count = 0; first < a.size(); first += count) {
+    const bool is_long = first >= short_until;
+    count = std::min(is_long ? 4 * block_size : block_size, a.size() - first);
     if (add_if_narrow(*this, &a[first], &b[first], count, top)) continue;
+    if (is_long) {
+      short_until = first + 16 * block_size;
+      count = 0;
+      continue;
+    }
     if (split_products(&a[first], &b[first], count, high, low)) {
       add_block(*this, high, count, a.data() + first + count);
       add_block(*this, low, count, b.data() + first + count);

@@ -14,6 +14,7 @@
 #include "solver/progress.hpp"
 #include "solver/recorder.hpp"
 #include "solver/stop_request.hpp"
+#include "solver/subnormals.hpp"
 #include "solver/verifier.hpp"
 
 namespace windward {
@@ -87,6 +88,7 @@ class Run {
     Seconds& seconds = report_.seconds;
     Progress progress(ranks_, "step", launch_.first_step, schedule.steps);
     Pace pace(plan_.depth);
+    SubnormalWatch subnormals(team_);
 
     for (Index step = launch_.first_step;;) {
       const bool last = step == last_step() || ranks_.any(must_stop());
@@ -106,7 +108,10 @@ class Run {
       Index stop = std::min({schedule.next_snapshot(step), round_up(step + 1, every), last_step(),
                              step + pace.steps()});
       if (verifier_) stop = std::min(stop, verifier_->next_stop(step));
+      subnormals.before();
       const double took = timed([&] { solver.advance(step, stop - step); });
+      if (const auto warning = subnormals.after(); warning && !options_.quiet)
+        warn(ranks_, *warning);
       pace.learn(stop - step, took);
       seconds.stepping += took;
       step = stop;
