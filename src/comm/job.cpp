@@ -70,6 +70,8 @@ void Job::fail(const Error& error, const std::function<void()>& report) const {
     report();
   }
   std::fflush(nullptr);
+  // The launcher may drop output that it has not yet passed on.
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
   MPI_Abort(MPI_COMM_WORLD, static_cast<int>(error.code()));
 }
 

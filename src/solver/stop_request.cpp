@@ -18,6 +18,9 @@ void catch_stop_signals() {
     action.sa_handler = [](int which) { caught = which; };
     action.sa_flags = static_cast<int>(SA_RESTART | (number == SIGINT ? SA_RESETHAND : 0));
     sigaction(number, &action, nullptr);
+    // A blocked signal is inherited from whatever started us.
+    sigaddset(&action.sa_mask, number);
+    pthread_sigmask(SIG_UNBLOCK, &action.sa_mask, nullptr);
   }
 }
 

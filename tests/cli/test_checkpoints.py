@@ -157,7 +157,10 @@ def test_max_time_stops_a_run():
 )
 def test_a_signal_stops_every_rank_at_one_step(ranks, target, number):
     line = command_line(*line_of("time.steps=1e12", flags=["--json", "--workers", 1]), ranks=ranks)
-    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as process:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])  # or the launcher would inherit the block
+    with contextlib.ExitStack() as stack:
+        process = stack.enter_context(subprocess.Popen(line, stdout=subprocess.PIPE, text=True))
+        stack.callback(process.terminate)
         wait_for("out.xdmf")
         time.sleep(0.3)
         os.kill(process.pid if target == "launcher" else ranks_of(process.pid)[-1], number)

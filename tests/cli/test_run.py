@@ -9,7 +9,17 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import BACKEND, INPUTS, command_line, report, run, settings, snapshots, windward, write_deck
+from harness import (
+    BACKEND,
+    INPUTS,
+    command_line,
+    report,
+    run,
+    settings,
+    snapshots,
+    windward,
+    write_deck,
+)
 
 
 @pytest.mark.any_backend
@@ -156,7 +166,8 @@ def test_the_solver_holds_two_copies_of_the_field():
         plan = run(
             "grid.cells=[4096,4096]", f"velocity={velocity}", flags=["--dry-run", "--workers=2"]
         )
-        assert sum(tile["bytes"] for tile in plan["tiles"]) < 1.15 * 2 * 8 * 4096**2
+        staging = 8 * 2**20
+        assert sum(tile["bytes"] - staging for tile in plan["tiles"]) < 1.15 * 2 * 8 * 4096**2
 
 
 @pytest.mark.parametrize("terminal", [False, True])

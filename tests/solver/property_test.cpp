@@ -84,7 +84,8 @@ Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, boo
   Trial trial{cells};
   draw_flow(dice, kind, trial);
   if (limited)
-    trial.settings.push_back(fmt::format("scheme.name={}", scheme_names[dice.whole(1, 4)]));
+    trial.settings.push_back(
+        fmt::format("scheme.name={}", scheme_names[dice.whole(1, std::ssize(scheme_names) - 1)]));
   const Index volume = std::accumulate(cells.begin(), cells.end(), Index{1}, std::multiplies());
   const Index affordable = (limited || kind == FlowKind::general ? 1'500'000 : 20'000'000) / volume;
   const Index steps = dice.whole(1, std::clamp<Index>(affordable, 9, dice.one_in(3) ? 300 : 60));
