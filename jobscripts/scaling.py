@@ -59,8 +59,9 @@ def main() -> None:
     for run, speed_up, efficiency in zip(runs, speed_ups, efficiencies, strict=True):
         cells = " x ".join(map(str, run["cells"]))
         print(
-            f"{run['ranks']:5}  {run['workers']:7}  {cells:>15}  {run['updates_per_second'] / 1e9:11.4g}"
-            f"  {run['halo']['bytes'] / 1e9:7.3g}  {speed_up:8.2f}  {efficiency:10.0%}"
+            f"{run['ranks']:5}  {run['workers']:7}  {cells:>15}"
+            f"  {run['updates_per_second'] / 1e9:11.4g}  {run['halo']['bytes'] / 1e9:7.3g}"
+            f"  {speed_up:8.2f}  {efficiency:10.0%}"
         )
     if args.plot:
         plot(args.plot, workers, speed_ups, efficiencies)

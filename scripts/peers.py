@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs one problem in Windward and in its peers, checks the fields, and prints the ratios.
 
-The problem is oblique upwind advection in FP64. Each peer tries several settings and keeps its best;
-compiling is not timed. It needs h5py, and whichever peers are named.
+The problem is oblique upwind advection in FP64. Each peer tries several settings and keeps its
+best; compiling is not timed. It needs h5py, and whichever peers are named.
 """
 
 import argparse
@@ -25,7 +25,8 @@ velocity = {x = 1.0, y = 0.7}
 time.cfl = 0.83
 """
 
-# A peer yields, for each of its settings, a name and a function that gives the seconds and the field.
+# For each of its settings, a peer yields a name and
+# a function that gives the seconds and the field.
 Trial = tuple[str, Callable[[], tuple[float, Any]]]
 
 
@@ -155,7 +156,8 @@ def main() -> None:
         best, rate = max(rates, key=rates.__getitem__), report["updates_per_second"]
         print(
             f"{name} ({best}): {rates[best] / 1e9:.3g} G updates/s, the same field; "
-            f"Windward on {report['tiles'][0]['model']}: {rate / 1e9:.4g}, {rate / rates[best]:.1f} times as fast",
+            f"Windward on {report['tiles'][0]['model']}: {rate / 1e9:.4g}, "
+            f"{rate / rates[best]:.1f} times as fast",
             flush=True,
         )
 

@@ -2,8 +2,8 @@
 """Projects strong and weak scaling from one GPU to 1,024. It is a model, not a measurement.
 
 For each number of GPUs, `windward run --dry-run` plans the real split, halo depth and bytes sent. A
-tile of that shape is then timed on this machine's GPU. The network adds, to every exchange, a latency
-and the bytes over its bandwidth; none of that is taken to hide behind the interior.
+tile of that shape is then timed on this machine's GPU. The network adds, to every exchange, a
+latency and the bytes over its bandwidth; none of that is taken to hide behind the interior.
 """
 
 import argparse
@@ -55,8 +55,9 @@ def main() -> None:
         )
 
     def rate(tile: int, depth: int, sent: float, alone: float) -> float:
-        updates = depth * tile**2
-        return updates / (updates / alone + args.latency * 1e-6 + sent / (args.gbytes * 1e9))
+        updates = depth * tile * tile
+        network: float = args.latency * 1e-6 + sent / (args.gbytes * 1e9)
+        return updates / (updates / alone + network)
 
     one = rows[0][-1]
     whole = run(
@@ -66,7 +67,8 @@ def main() -> None:
     for gpus, tile, depth, sent, alone in rows:
         shares = (rate(tile, depth, sent, alone) / one, weak) if gpus > 1 else (1, 1)
         print(
-            f"{gpus:5}  {f'{tile} x {tile}':>13}  {depth:5}  {sent / 1e3:7.0f}  {alone / 1e9:8.4g}  {shares[0]:6.0%}  {shares[1]:4.0%}"
+            f"{gpus:5}  {f'{tile} x {tile}':>13}  {depth:5}  {sent / 1e3:7.0f}"
+            f"  {alone / 1e9:8.4g}  {shares[0]:6.0%}  {shares[1]:4.0%}"
         )
 
 

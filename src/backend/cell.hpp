@@ -82,7 +82,6 @@ WINDWARD_CELL double upwind_flux(double c, double below, double above) {
 #else
   return c * (c > 0 ? below : above);
 #endif
-
 }
 
 /// The limited flux through a face, from the two cells below it and the two above.

@@ -24,6 +24,9 @@ struct Stencil {
   [[nodiscard]] bool limited() const { return scheme != Scheme::upwind; }
   /// How many arrays the sweeps of one step need for what they pass to each other.
   [[nodiscard]] int sweep_arrays() const;
+  /// The most steps worth fusing on a device that does so many FP64 operations while its memory
+  /// moves one byte. Once memory is no longer the limit, more steps only add overlap.
+  [[nodiscard]] Index useful_depth(double operations_per_byte) const;
 };
 
 /// A kernel for varying flow fuses at most this many steps.

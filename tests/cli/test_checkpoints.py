@@ -151,19 +151,21 @@ def test_max_time_stops_a_run():
     [
         (1, "launcher", signal.SIGTERM),
         (1, "launcher", signal.SIGINT),
-        (3, "rank", signal.SIGUSR1),
+        (3, "one rank", signal.SIGUSR1),
+        (3, "every rank", signal.SIGUSR1),
         (3, "launcher", signal.SIGUSR1),
     ],
 )
 def test_a_signal_stops_every_rank_at_one_step(ranks, target, number):
     line = command_line(*line_of("time.steps=1e12", flags=["--json", "--workers", 1]), ranks=ranks)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])  # or the launcher would inherit the block
     with contextlib.ExitStack() as stack:
         process = stack.enter_context(subprocess.Popen(line, stdout=subprocess.PIPE, text=True))
         stack.callback(process.terminate)
         wait_for("out.xdmf")
         time.sleep(0.3)
-        os.kill(process.pid if target == "launcher" else ranks_of(process.pid)[-1], number)
+        pids = [process.pid] if target == "launcher" else ranks_of(process.pid)
+        for pid in pids[-1:] if target == "one rank" else pids:
+            os.kill(pid, number)
         result = json.loads(process.communicate(timeout=30)[0])
     assert (process.returncode, result["status"]) == (75, "stopped")
     with h5py.File(CHECKPOINT) as file:

@@ -189,7 +189,7 @@ def test_fill_values_never_become_winds(form, value, how):
         (
             {},
             ["velocity.x.scale="],
-            f'is in m s-1, but x is in degrees; for winds in m/s, give velocity.x scale = "{U_SCALE}"',
+            f'x is in degrees; for winds in m/s, give velocity.x scale = "{U_SCALE}"',
         ),
         ({}, ["velocity.x.dataset=uwnd"], "lat, lon, u, v"),
         ({"form": "NETCDF3_CLASSIC"}, ["velocity.x.dataset=uwnd"], "lat, lon, u, v"),
@@ -250,6 +250,7 @@ def test_a_snapshot_of_one_run_starts_another():
 def test_a_reduction_unpacks_and_selects():
     save(form="NETCDF3_CLASSIC", kind="i2", packing=(-0.125, 7.0), extra=[("time", 2)])
     deck = write_deck(
-        "[reduce]\na = {file='winds.nc', dataset='u', select={time=1}}\nb = {file='winds.nc', dataset='v', scale=2}"
+        "[reduce]\na = {file='winds.nc', dataset='u', select={time=1}}\n"
+        "b = {file='winds.nc', dataset='v', scale=2}"
     )
     assert report("reduce", deck)["sums"] == [14 * WINDS[0].sum(), 2 * (WINDS[0] * WINDS[1]).sum()]

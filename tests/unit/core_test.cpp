@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "backend/pass.hpp"
 #include "comm/halo_plan.hpp"
 #include "core/decomposition.hpp"
 #include "core/text.hpp"
@@ -70,6 +71,19 @@ TEST(HaloPlan, OfOneRankAmongThousandsTouchesOnlyItsNeighbours) {
   EXPECT_EQ(tiles.split(), (Index3{64, 64, 1}));
   EXPECT_EQ(plan.tiles.size(), 4);
   EXPECT_EQ(plan.outgoing.size(), 3);
+}
+
+TEST(Stencil, CardsWithLittleFp64FuseFewerSteps) {
+  constexpr double h200 = 16.7e12 / 4.8e12;
+  constexpr double l40s = 0.72e12 / 0.86e12;
+  const Stencil line{.axes = 1};
+  const Stencil oblique{.axes = 2};
+  const Stencil limited{.scheme = Scheme::mc, .axes = 2};
+  EXPECT_GE(line.useful_depth(h200), 128);
+  EXPECT_GE(oblique.useful_depth(h200), 24);
+  EXPECT_GE(limited.useful_depth(h200), 4);
+  EXPECT_EQ(oblique.useful_depth(l40s), 13);
+  EXPECT_EQ(limited.useful_depth(l40s), 2);
 }
 
 TEST(Weights, AddToExactlyOne) {

@@ -31,6 +31,9 @@ double spin(double count) {
 
 }  // namespace
 
-const Kernels kernels{instruction_set, advance_any_strips, advance_layers, [](const Pass& pass, double* /*workspace*/) { step_serially(pass); }, plain_step, spin};
+const Kernels kernels{
+    instruction_set, advance_any_strips,
+    advance_layers,  [](const Pass& pass, double* /*workspace*/) { step_serially(pass); },
+    plain_step,      spin};
 
 }  // namespace windward::cpu::WINDWARD_ISA

@@ -44,8 +44,17 @@ class CudaEvent final : public Event {
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int ordinal) : ordinal_(ordinal), queues_(ordinal) {
-    WINDWARD_CUDA(
-        cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal));
+    const auto attribute = [&](cudaDeviceAttr which) {
+      int value = 0;
+      WINDWARD_CUDA(cudaDeviceGetAttribute(&value, which, ordinal));
+      return std::max(value, 1);
+    };
+    multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
+    // At most four warps of FP32 operations start each cycle; memory moves on both clock edges.
+    const double operations = 128.0 * multiprocessors_ * attribute(cudaDevAttrClockRate) /
+                              attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
+    operations_per_byte_ = operations / (0.25 * attribute(cudaDevAttrMemoryClockRate) *
+                                         attribute(cudaDevAttrGlobalMemoryBusWidth));
   }
 
   [[nodiscard]] bool asynchronous() const override { return true; }
@@ -97,6 +106,7 @@ class CudaDevice final : public Device {
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
                               Index most_steps) const override {
     const FusedKernel* fused = fused_kernel(stencil);
+    most_steps = std::min(most_steps, stencil.useful_depth(operations_per_byte_));
     // Each of van Leer's divisions is a branch, and a long run of them is slower than memory.
     if (stencil.scheme == Scheme::vanleer) most_steps = 1;
     const int depth = fused == nullptr ? 0 : fused->depth(most_steps);
@@ -170,6 +180,7 @@ class CudaDevice final : public Device {
 
   int ordinal_;
   int multiprocessors_ = 0;
+  double operations_per_byte_ = 0;
   Queues queues_;
   Buffer staging_;
   Index staging_count_ = 0;
