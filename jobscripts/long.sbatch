@@ -21,4 +21,4 @@ while $signalled; do
 done
 
 if ((code == 75)); then scontrol requeue "$SLURM_JOB_ID"; fi
-exit $code
+exit "$code"

@@ -9,7 +9,7 @@ Orientation Orientation::of(const Numerics& numerics) {
   Orientation orientation;
   // Moving axes keep their order, since the order of their terms decides the last bit.
   std::stable_partition(orientation.axis.begin(), orientation.axis.end(),
-                        [&](int axis) { return numerics.moving[axis]; });
+                        [&](int a) { return numerics.moving[a]; });
   for (int axis = 0; axis < 3; ++axis) {
     orientation.mirrored[axis] = numerics.uniform && std::signbit(numerics.courant[axis]);
   }

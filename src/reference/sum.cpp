@@ -93,18 +93,19 @@ std::string Sum::digits() const {
   int top = words - 1;
   while (top > 0 && number[top] == 0) --top;
 
-  // Double the decimal number, and add the next bit.
+  // Double the decimal number, and add the next bit. Its last digit comes first.
   std::string text = "0";
   for (int i = 64 * top + 63; i >= -lowest; --i) {
     auto carry = static_cast<int>((number[i / 64] >> (i % 64)) & 1);
-    for (auto digit = text.rbegin(); digit != text.rend(); ++digit) {
-      carry += 2 * (*digit - '0');
-      *digit = static_cast<char>('0' + carry % 10);
+    for (char& digit : text) {
+      carry += 2 * (digit - '0');
+      digit = static_cast<char>('0' + carry % 10);
       carry /= 10;
     }
-    if (carry > 0) text.insert(0, "1");
+    if (carry > 0) text += '1';
   }
-  return below_zero() ? "-" + text : text;
+  if (below_zero()) text += '-';
+  return {text.rbegin(), text.rend()};
 }
 
 }  // namespace windward::reference

@@ -73,8 +73,8 @@ void HaloExchange::send() {
   const Trace trace("send halos");
   // Once this exchange's parcels are posted, the last one's have left `incoming_` too.
   // The first worker comes last, which leaves its GPU current for MPI.
-  for (auto mailbox = mailboxes_.rbegin(); mailbox != mailboxes_.rend(); ++mailbox)
-    mailbox->posted->synchronize();
+  for (int worker = team_.size() - 1; worker >= 0; --worker)
+    mailboxes_[worker].posted->synchronize();
   for (const auto& [rank, message] : plan_.incoming) {
     messages_.receive(rank, std::span(incoming_.get() + message.first, message.count));
   }
