@@ -139,11 +139,13 @@ WINDWARD_CLONED NarrowBlock sum_narrow(const double* a, const double* b, std::si
 /// Adds a block if it is narrow. `top` is a guess from the block before, and is updated.
 bool add_if_narrow(Accumulator& sum, const double* a, const double* b, std::size_t count,
                    double& top) {
+  // Short blocks are taken where the data rise or fall steeply, so the next may be far larger.
+  const double room = count > block_size ? 4 : 1024;
   for (int attempt = 0; attempt < 2; ++attempt) {
     const NarrowBlock block = sum_narrow(a, b, count, top);
     if (!(block.bound < too_large)) return false;
     const double tried =
-        std::exchange(top, std::ldexp(4.0, std::ilogb(std::max(block.bound, 0x1p-900))));
+        std::exchange(top, std::ldexp(room, std::ilogb(std::max(block.bound, 0x1p-900))));
     if (block.bound < tried && !block.too_wide) {
       for (const double part : block.sums) sum.add(part);
       return true;
@@ -176,7 +178,7 @@ void Accumulator::add_products(std::span<const double> a, std::span<const double
     count = std::min(is_long ? 4 * block_size : block_size, a.size() - first);
     if (add_if_narrow(*this, &a[first], &b[first], count, top)) continue;
     if (is_long) {
-      short_until = first + 16 * block_size;
+      short_until = first + 64 * block_size;
       count = 0;
       continue;
     }

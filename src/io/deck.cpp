@@ -31,6 +31,11 @@ std::string shown(const toml::node& node) {
   return text.str().size() > 60 ? text.str().substr(0, 60) + "..." : text.str();
 }
 
+std::string shown_in_place_of_number(const toml::node& node) {
+  return node.is_string() ? "the text " + shown(node) + "; write a number, without quotes"
+                          : shown(node);
+}
+
 /// A table whose key "value" holds the text read as TOML, or else as a string.
 toml::table parse_value(const std::string& text) {
   try {
@@ -199,7 +204,7 @@ std::optional<double> Deck::number(const std::string& key) const {
   if (node == nullptr) return {};
   if (node->is_integer()) return static_cast<double>(node->as_integer()->get());
   if (!node->is_floating_point() || !std::isfinite(node->as_floating_point()->get())) {
-    refuse(key, "must be a finite number, not " + shown(*node));
+    refuse(key, "must be a finite number, not " + shown_in_place_of_number(*node));
   }
   return node->as_floating_point()->get();
 }
@@ -214,7 +219,7 @@ std::optional<Index> Deck::whole(const std::string& key, Index least, Index most
   }
   if (!value || *value < least || *value > most) {
     refuse(key, fmt::format("must be a whole number from {} to {}, not {}", count_text(least),
-                            count_text(most), shown(*node)));
+                            count_text(most), shown_in_place_of_number(*node)));
   }
   return value;
 }

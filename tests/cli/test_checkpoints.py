@@ -176,17 +176,24 @@ def test_a_signal_stops_every_rank_at_one_step(ranks, target, number):
     )
 
 
+def last_checkpoint():
+    try:
+        return CHECKPOINT.stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
 def test_kills_at_random_moments():
     # Mostly writing, so that is where the kills fall.
-    deck = ("grid.cells=[53,47]", "time.steps=2100", "output.every=3", "checkpoint.every=20")
+    deck = ("grid.cells=[53,47]", "time.steps=6300", "output.every=3", "checkpoint.every=20")
     dice, killed = random.Random(6), 0
     for ranks in (3, 3, 1, 2, 3, 1, 3, 2):
         line = line_of(*deck, flags=["--resume", "--workers", dice.randint(1, 2)])
-        Path("out.xdmf").unlink(missing_ok=True)
+        before = last_checkpoint()
         with subprocess.Popen(
             command_line(*line, ranks=ranks), stdout=subprocess.DEVNULL
         ) as process:
-            while process.poll() is None and not Path("out.xdmf").exists():
+            while process.poll() is None and last_checkpoint() == before:
                 time.sleep(0.001)
             time.sleep(dice.uniform(0, 0.06))
             with contextlib.suppress(OSError):

@@ -28,7 +28,7 @@ def test_the_same_result(text):
         (SMALL.replace("-0.37", "\u22120.37"), "deck.toml:9"),
         (SMALL.replace("[grid]", "[Grid]"), "did you mean grid.cells?"),
         (SMALL.replace("sin", "SIN"), "may use"),
-        (SMALL.replace("20", '"20"'), "whole number"),
+        (SMALL.replace("20", '"20"'), "without quotes"),
     ],
 )
 def test_a_message_that_names_the_cause(text, cause):
