@@ -7,6 +7,7 @@
 
 #include "check/trials.hpp"
 #include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
 #include "devices/detect.hpp"
 #include "devices/host.hpp"
 
@@ -52,7 +53,9 @@ class Inspection {
     if (options_.seconds) burn();
 
     // Whatever seems slow is measured again, in case something else was in its way.
-    constexpr int most_rounds = 5;
+    constexpr int least_rounds = 5;
+    constexpr double patience_seconds = 3.5;
+    const Stopwatch clock;
     for (int round = 1;; ++round) {
       measure_devices();
       test_peer_links();
@@ -61,7 +64,8 @@ class Inspection {
       const auto slow = [](const std::vector<Finding>& all) {
         return std::ranges::count(all, Verdict::slow, &Finding::verdict);
       };
-      if (round == most_rounds || slow(report.devices) + slow(report.links) == 0) return report;
+      if (slow(report.devices) + slow(report.links) == 0) return report;
+      if (round >= least_rounds && ranks_.any(clock.seconds() > patience_seconds)) return report;
     }
   }
 

@@ -41,7 +41,10 @@ void expect_pattern(const double* values, Index count, const char* journey, Find
 
 void measure_rates(const Team& solo, Finding& finding) {
   Device& device = solo.device(0);
-  const Index count = Index{1} << (solo.on_gpus() ? 26 : 22);
+  // Well beyond any cache, unless so many cores take turns that it would be too long.
+  const Index count =
+      solo.on_gpus() ? Index{1} << 26
+                     : std::max((Index{1} << 26) / std::max(cores_of_node(), 4), Index{1} << 22);
   const Buffer from = device.allocate(count, Memory::device);
   const Buffer to = device.allocate(count, Memory::device);
   finding.note_rate(memory_rate.key,

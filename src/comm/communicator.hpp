@@ -82,6 +82,7 @@ class Messages {
   void send(int rank, std::span<const double> values);
   void receive(int rank, std::span<double> values);
   void wait();
+  [[nodiscard]] bool in_flight() const { return !requests_.empty(); }
 
  private:
   MPI_Comm handle_;

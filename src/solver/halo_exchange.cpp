@@ -27,6 +27,13 @@ HaloExchange::HaloExchange(const HaloPlan& plan, const Team& team,
   for (const TileHalo& halo : plan.tiles) bytes_each_ += halo.outbox_size * Index{sizeof(double)};
 }
 
+HaloExchange::~HaloExchange() {
+  // After a failure in the middle of an exchange, MPI may use these until the job ends.
+  if (!messages_.in_flight()) return;
+  for (Buffer* buffer : {&outgoing_, &incoming_})
+    [[maybe_unused]] const double* kept = buffer->release();
+}
+
 const char* HaloExchange::transport() const {
   if (!team_.on_gpus()) return "host";
   return team_.ranks().size() == 1 || message_memory_ == Memory::device ? "device" : "staged";

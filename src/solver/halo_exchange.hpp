@@ -21,6 +21,10 @@ class HaloExchange {
   HaloExchange(const HaloPlan& plan, const Team& team,
                const std::vector<std::unique_ptr<Tile>>& tiles, Memory messages = Memory::pinned);
 
+  ~HaloExchange();
+  HaloExchange(const HaloExchange&) = delete;
+  HaloExchange& operator=(const HaloExchange&) = delete;
+
   void pack();
   void send();
   void receive();

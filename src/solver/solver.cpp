@@ -81,10 +81,11 @@ std::vector<Patch> Solver::gather(const std::vector<Wanted>& wanted) const {
     Patch patch;
     Index3 shift;
     std::optional<std::size_t> result;
+    /// The rank at the other end, or this one.
+    int other;
   };
   std::vector<Patch> results;
   std::deque<Part> parts;
-  Messages messages(team_.ranks());
   for (const auto& [box, rank] : wanted) {
     std::optional<std::size_t> result;
     if (rank == me) {
@@ -94,13 +95,20 @@ std::vector<Patch> Solver::gather(const std::vector<Wanted>& wanted) const {
     for (const Piece& piece : plan_.decomposition.pieces(box)) {
       const int owner = team_.owners().rank_of(piece.tile);
       if (owner == me) {
-        parts.push_back({tile(piece.tile - team_.first()).read(piece.source), piece.shift, result});
-        if (rank != me) messages.send(rank, parts.back().patch.values);
+        parts.push_back(
+            {tile(piece.tile - team_.first()).read(piece.source), piece.shift, result, rank});
       } else if (rank == me) {
-        parts.push_back({Patch(piece.source), piece.shift, result});
-        messages.receive(owner, parts.back().patch.values);
+        parts.push_back({Patch(piece.source), piece.shift, result, owner});
       }
     }
+  }
+
+  // Only now, so that no failure can free a part that MPI is using.
+  Messages messages(team_.ranks());
+  for (Part& part : parts) {
+    if (part.other == me) continue;
+    part.result ? messages.receive(part.other, part.patch.values)
+                : messages.send(part.other, part.patch.values);
   }
   messages.wait();
   for (const Part& part : parts) {
