@@ -55,9 +55,7 @@ class PlotCommand final : public Command {
     if (logarithmic_ && range_ && range_->first <= 0)
       throw InputError("with --log, --range must start above 0");
     Outcome outcome;
-    context.ranks.together([&] {
-      if (context.ranks.rank() == 0) outcome = plot();
-    });
+    context.ranks.on_rank_0([&] { outcome = plot(); });
     return outcome;
   }
 

@@ -20,9 +20,7 @@ void DeckArguments::declare(Arguments& arguments) {
 
 Deck DeckArguments::read(const Communicator& ranks) const {
   std::string text;
-  ranks.together([&] {
-    if (ranks.rank() == 0) text = Deck::read(path);
-  });
+  ranks.on_rank_0([&] { text = Deck::read(path); });
   return {ranks.broadcast(text), path, std::filesystem::path(path).parent_path()};
 }
 

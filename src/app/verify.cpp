@@ -22,8 +22,7 @@ class VerifyCommand final : public Command {
   Outcome execute(const Context& context) override {
     set_host_cores(static_cast<int>(allowed_cores().size()));
     FileVerdict verdict;
-    context.ranks.together([&] {
-      if (context.ranks.rank() > 0) return;
+    context.ranks.on_rank_0([&] {
       const bool reduction = read_header(hdf5::File::open(path_), path_).kind == "reduce";
       verdict = reduction ? verify_reduction(path_) : verify_run(path_);
     });

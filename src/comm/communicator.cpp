@@ -64,6 +64,12 @@ void Communicator::together(const std::function<void()>& work) const {
   throw Error(static_cast<ExitCode>(code), broadcast(failure ? failure->what() : "", first));
 }
 
+void Communicator::on_rank_0(const std::function<void()>& work) const {
+  together([&] {
+    if (rank_ == 0) work();
+  });
+}
+
 void Communicator::barrier() const {
   if (size_ > 1) MPI_Barrier(handle_);
 }

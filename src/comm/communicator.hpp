@@ -35,6 +35,8 @@ class Communicator {
   /// Runs work that may fail on some ranks only. If it does, all ranks throw the lowest failing
   /// rank's error. The work itself must not be collective.
   void together(const std::function<void()>& work) const;
+  /// Likewise, for work that rank 0 alone does.
+  void on_rank_0(const std::function<void()>& work) const;
 
   void barrier() const;
   [[nodiscard]] double max(double value) const;

@@ -315,9 +315,7 @@ Dataset File::create_dataset(const std::string& name, hid_t type, const Shape& s
 void File::reserve_space(const Communicator& ranks, Index bytes) {
   if (!context_.shared) return;
   constexpr Index structure_bytes = 1 << 15;
-  ranks.together([&] {
-    if (ranks.rank() == 0) claim_space(context_.file, bytes + structure_bytes);
-  });
+  ranks.on_rank_0([&] { claim_space(context_.file, bytes + structure_bytes); });
 }
 
 void File::close() { check(H5Fclose(id_.release()), "closing it"); }

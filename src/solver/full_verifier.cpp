@@ -11,8 +11,7 @@ class FullVerifier final : public Verifier {
         problem_(solver.problem()),
         ranks_(solver.team().ranks()),
         launch_(launch) {
-    ranks_.together([&] {
-      if (ranks_.rank() > 0) return;
+    ranks_.on_rank_0([&] {
       Patch field(problem_.grid.box());
       for (const Box& slab : slabs(field.box)) field.paste(initial(slab));
       replay_ = std::make_unique<Replay>(problem_, field, launch.first_step);

@@ -30,7 +30,6 @@ class Node {
   [[nodiscard]] const Choice& choice() const { return choice_; }
   /// Those that fall to this rank.
   [[nodiscard]] const std::vector<Gpu>& gpus() const { return choice_.shares[ranks_.rank()]; }
-  [[nodiscard]] const Cores& cores() const { return cores_; }
   /// Why this rank has no GPU, or not those that it asked for; empty if all is well.
   [[nodiscard]] const std::string& lack() const { return lack_; }
   /// Likewise, if the node has fewer than were expected.

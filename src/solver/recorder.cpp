@@ -8,16 +8,10 @@
 
 namespace windward {
 
-void Recorder::on_rank_0(const std::function<void()>& work) const {
-  ranks_.together([&] {
-    if (ranks_.rank() == 0) work();
-  });
-}
-
 void Recorder::start(const ResultHeader& header) {
   state_ = {header, problem_.schedule.dt};
   if (!output_) return;
-  on_rank_0([&] { std::filesystem::remove(checkpoint_path(*output_)); });
+  ranks_.on_rank_0([&] { std::filesystem::remove(checkpoint_path(*output_)); });
   RunWriter::create(*output_, ranks_, problem_.grid, header, state_.dt);
   writer_.emplace(*output_, ranks_, problem_.grid);
 }
@@ -26,7 +20,7 @@ void Recorder::resume(const ResultHeader& header, Resumption resumption) {
   state_ = resumption.state;
   state_.header = header;
   resumption.field = nullptr;  // closes the file that it was read from
-  on_rank_0([&] {
+  ranks_.on_rank_0([&] {
     if (!resumption.repair.empty()) restore_image(output_.value(), resumption.repair);
   });
   writer_.emplace(output_.value(), ranks_, problem_.grid);
@@ -58,7 +52,7 @@ void Recorder::checkpoint(Index step, const std::optional<std::string>& fault) {
   if (fault && state_.failure.empty()) state_.failure = *fault;
   const std::vector<ByteRange>& bulk = writer_.value().bulk();
   std::string image;
-  on_rank_0([&] {
+  ranks_.on_rank_0([&] {
     sync_to_disk(output_.value());
     image = take_image(output_.value(), bulk);
   });
@@ -72,7 +66,7 @@ void Recorder::finish(Status status) {
   if (writer_->snapshots() != described_) describe_to_viewers();
   writer_->mark(status, state_.largest_absolute_sum);
   writer_.reset();
-  on_rank_0([&] {
+  ranks_.on_rank_0([&] {
     const std::filesystem::path checkpoint = checkpoint_path(*output_);
     if (state_.record.step < problem_.schedule.steps) return;
     std::filesystem::remove(PendingFile::path_for(checkpoint));
@@ -84,7 +78,7 @@ void Recorder::finish(Status status) {
 
 void Recorder::describe_to_viewers() {
   described_ = writer_->snapshots();
-  on_rank_0([&] {
+  ranks_.on_rank_0([&] {
     std::vector<double> times;
     for (Index step = 0; std::ssize(times) < described_;
          step = problem_.schedule.next_snapshot(step))

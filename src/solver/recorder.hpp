@@ -40,7 +40,6 @@ class Recorder {
  private:
   void measure(Index step, const std::function<void(const Patch&)>& write);
   [[nodiscard]] std::string judge(const Totals& totals) const;
-  void on_rank_0(const std::function<void()>& work) const;
   void describe_to_viewers();
 
   const Solver& solver_;

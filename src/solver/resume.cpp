@@ -105,8 +105,7 @@ void find_same_inputs(AdvectionDeck& deck, const std::vector<InputRecord>& recor
   for (ArraySpec* array : deck.arrays()) {
     const auto record = std::ranges::find(records, array->file, &InputRecord::file);
     if (record == records.end()) continue;
-    ranks.together([&] {
-      if (ranks.rank() > 0) return;
+    ranks.on_rank_0([&] {
       if (!fs::exists(array->path)) return find_inputs({array}, {*record}, output);
       if (record_inputs({array}).front().checksum != record->checksum)
         refuse(output, fmt::format("the input {} has changed", array->path.string()));

@@ -146,9 +146,7 @@ class Run {
 
   Problem checked_problem() {
     std::vector<std::string> warnings;
-    ranks_.together([&] {
-      if (ranks_.rank() == 0) warnings = check_coordinates(deck_);
-    });
+    ranks_.on_rank_0([&] { warnings = check_coordinates(deck_); });
     Problem problem = Problem::from(
         deck_, ranks_, resumption_ ? std::optional(resumption_->state.dt) : std::nullopt);
     std::ranges::move(advice_on(deck_, problem), std::back_inserter(warnings));
