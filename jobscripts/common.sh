@@ -18,6 +18,8 @@ done
 set_launch() {
   local nodes=$1 each=$2
   if [[ $WINDWARD_LAUNCHER == mpirun ]]; then
+    # If mpirun looks for OpenCL devices and finds PoCL, it no longer passes SIGUSR1 on.
+    export HWLOC_COMPONENTS=${HWLOC_COMPONENTS--opencl}
     launch=(mpirun -n $((nodes * each)) --map-by "ppr:$each:node" --bind-to none "$WINDWARD")
   else
     # srun inherits no --cpus-per-task from sbatch.

@@ -34,9 +34,12 @@ class RunCommand final : public Command {
     static_cast<JobOptions&>(options_) = deck_.job();
     if (options_.resume && options_.overwrite)
       throw InputError("give --resume or --overwrite, not both");
-    if (!options_.output || options_.dry_run) release_stop_signals();
+    const bool stoppable = options_.output && !options_.dry_run;
+    if (!stoppable) release_stop_signals();
     AdvectionDeck deck = parse_advection(deck_.read(context.ranks), deck_.overrides);
     const Team team = team_.assemble(context);
+    // Again, since MPI and the driver have loaded libraries that may have taken the signals.
+    if (stoppable) catch_stop_signals();
 
     if (options_.most_seconds) *options_.most_seconds -= context.clock.seconds();
     RunReport report = run(std::move(deck), options_, team);

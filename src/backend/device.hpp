@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <span>
@@ -13,6 +14,13 @@ namespace windward {
 
 /// An array that frees itself on the device that made it. It must not outlive that device.
 using Buffer = std::unique_ptr<double, std::function<void(double*)>>;
+
+/// One of the sums that `Device::sum_products` has left in a buffer, once that is on the host.
+inline Accumulator fetched_sum(const double* buffer, Index row) {
+  Accumulator::Words words;
+  std::memcpy(words.data(), buffer + row * words_per_sum, sizeof words);
+  return Accumulator(words);
+}
 
 enum class Memory {
   device,

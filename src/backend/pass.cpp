@@ -33,4 +33,12 @@ int Stencil::sweep_arrays() const {
   return uniform ? axes - 1 : axes;
 }
 
+Pass Pass::over(const Layout& layout, const Numerics& numerics) {
+  return {.stencil = Stencil::of(numerics),
+          .extent = layout.extents(),
+          .stride = layout.strides(),
+          .bounds = layout.to_storage(numerics.bounds()),
+          .target = {}};
+}
+
 }  // namespace windward

@@ -53,6 +53,9 @@ struct Pass {
   /// As many as the kernel asked for.
   std::array<double*, 3> scratch{};
 
+  /// What all passes over arrays of one layout have in common.
+  static Pass over(const Layout& layout, const Numerics& numerics);
+
   [[nodiscard]] constexpr Index offset(const Index3& cell) const {
     return cell[0] + cell[1] * stride[1] + cell[2] * stride[2];
   }

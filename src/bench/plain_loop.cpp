@@ -18,11 +18,8 @@ PlainLoop::PlainLoop(const Problem& problem, const Source& initial, const Team& 
     : team_(team),
       all_cells_(problem.grid.box().volume()),
       layout_(Layout::padded(stored_box(problem.numerics, share_of_rank(problem, team.ranks()), 1),
-                             Orientation::of(problem.numerics))) {
-  pass_.stencil = Stencil::of(problem.numerics);
-  pass_.extent = layout_.extents();
-  pass_.stride = layout_.strides();
-  pass_.bounds = layout_.to_storage(problem.numerics.bounds());
+                             Orientation::of(problem.numerics))),
+      pass_(Pass::over(layout_, problem.numerics)) {
   pass_.target = layout_.to_storage(share_of_rank(problem, team.ranks()));
   pass_.factor[0] = 1;
   for (double*& field : fields_) field = new_array(initial);

@@ -1,7 +1,6 @@
 #include "bench/reduction.hpp"
 
 #include <cmath>
-#include <cstring>
 #include <numbers>
 
 #include "bench/ceilings.hpp"
@@ -100,9 +99,7 @@ class Dots {
                          Queue::compute);
     device_.copy(fetched_.get(), words_.get(), rows * words_per_sum, Queue::compute);
     device_.finish();
-    Accumulator::Words words;
-    std::memcpy(words.data(), fetched_.get(), sizeof words);
-    return Accumulator(words).value();
+    return fetched_sum(fetched_.get(), 0).value();
   }
 
   void plain(Index rows, Index length) {

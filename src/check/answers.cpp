@@ -15,7 +15,8 @@ void test_answers(const Team& solo, Finding& finding) {
       {plane, "velocity={x=1,y=-0.7}", "time.steps=25"},
       {box, "velocity={x=1,y=0.7,z=-0.4}", "time.steps=7"},
       {small, "velocity={x='y-0.4',y='0.6-x'}", "boundary={x='open',y='wall'}", "time.steps=9"},
-      {small, "velocity={x=-1,y=0.7}", "scheme.name=vanleer", "time.steps=5"}};
+      {small, "velocity={x=-1,y=0.7}", "scheme.name=mc", "time.steps=5"},
+      {small, "velocity={x=-1,y=0.7}", "scheme.name=vanleer", "time.steps=2"}};
   const auto judge = [&](const char* what, const std::vector<std::string>& failures) {
     if (!failures.empty())
       finding.condemn(Verdict::wrong, fmt::format("in the {}, {}", what, failures.front()));

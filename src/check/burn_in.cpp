@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include "check/trials.hpp"
 #include "core/hash.hpp"
 #include "core/stopwatch.hpp"
@@ -30,12 +28,9 @@ class Fields {
       : device_(device),
         numerics_(oblique_flow(device.asynchronous() ? 2048 : 1024)),
         initial_({{}, numerics_.cells}),
-        layout_(Layout::padded(initial_.box, {})) {
+        layout_(Layout::padded(initial_.box, {})),
+        pass_(Pass::over(layout_, numerics_)) {
     for (Index i = 0; i < initial_.box.volume(); ++i) initial_.values[i] = 1 + noise(1, i);
-    pass_.stencil = Stencil::of(numerics_);
-    pass_.extent = layout_.extents();
-    pass_.stride = layout_.strides();
-    pass_.bounds = numerics_.bounds();
     pass_.steps = device.kernel(pass_.stencil, pass_.extent, 24).depth;
     pass_.target = initial_.box.grown(numerics_.reach().times(-pass_.steps));
 
@@ -70,8 +65,7 @@ class Fields {
     device_.copy(fetched.data(), words_.get(), std::ssize(fetched), Queue::compute);
     device_.finish();
     std::vector<Accumulator::Words> sums(count());
-    std::memcpy(sums.data(), fetched.data(), fetched.size() * sizeof(double));
-    for (Accumulator::Words& sum : sums) sum = Accumulator(sum).words();
+    for (Index i = 0; i < count(); ++i) sums[i] = fetched_sum(fetched.data(), i).words();
     return sums;
   }
 

@@ -1,7 +1,5 @@
 #include "reduce/reducer.hpp"
 
-#include <cstring>
-
 namespace windward {
 
 Reducer::Reducer(Device& device, const Resident& a, int b_limbs, Index values, Index rows)
@@ -44,9 +42,7 @@ void Reducer::collect(int slot, const std::function<void(Index, const Accumulato
   const Slot& mine = slots_[slot];
   mine.done->synchronize();
   for (Index i = 0; i < mine.rows.size(); ++i) {
-    Accumulator::Words words;
-    std::memcpy(words.data(), mine.fetched.get() + i * words_per_sum, sizeof words);
-    take(mine.rows.first + i, Accumulator(words));
+    take(mine.rows.first + i, fetched_sum(mine.fetched.get(), i));
   }
 }
 

@@ -8,10 +8,7 @@ Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Lay
            const Kernel& kernel)
     : device_(device), numerics_(numerics), owned_(owned), layout_(layout), pass_lengths_{0} {
   if (owned.empty()) return;
-  pass_.stencil = Stencil::of(numerics);
-  pass_.extent = layout.extents();
-  pass_.stride = layout.strides();
-  pass_.bounds = layout.to_storage(numerics.bounds());
+  pass_ = Pass::over(layout, numerics);
   for (int steps = 1; steps <= kernel.depth; ++steps) {
     pass_lengths_.push_back(device.kernel(pass_.stencil, pass_.extent, steps).depth);
   }

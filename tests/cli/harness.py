@@ -20,6 +20,9 @@ LAUNCHER = shlex.split(
     or os.environ.get("WINDWARD_BUILT_LAUNCHER", "mpirun -n")
 )
 
+# If mpirun looks for OpenCL devices and finds PoCL, it no longer passes SIGUSR1 on.
+os.environ.setdefault("HWLOC_COMPONENTS", "-opencl")
+
 # Small, lopsided, and with weights that round.
 SMALL = """\
 [grid]

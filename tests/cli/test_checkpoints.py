@@ -176,6 +176,17 @@ def test_a_signal_stops_every_rank_at_one_step(ranks, target, number):
     )
 
 
+def test_a_library_cannot_keep_the_stop_signal():
+    line = command_line(*line_of("time.steps=1e12"), program="windward_faulty")
+    with subprocess.Popen(line, env={**os.environ, "WINDWARD_FAULT": "deaf:0"}) as process:
+        try:
+            wait_for("out.xdmf")
+            process.send_signal(signal.SIGUSR1)
+            assert process.wait(timeout=20) == 75
+        finally:
+            process.kill()
+
+
 def last_checkpoint():
     try:
         return CHECKPOINT.stat().st_mtime_ns

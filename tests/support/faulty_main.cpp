@@ -10,8 +10,10 @@
 //   link     every copy in the transfer queue spoils a value
 //   broken   the device cannot be claimed
 //   crash    the third pass throws
+//   deaf     claiming the device loads a library that takes SIGUSR1 for itself
 
 #include <bit>
+#include <csignal>
 #include <cstdlib>
 #include <set>
 
@@ -97,6 +99,7 @@ std::unique_ptr<Device> claim_faulty_device(const Claim& claim) {
   const std::string fault = setting == nullptr ? "" : setting;
   if (!fault.ends_with(":" + std::to_string(claim.worker))) return claim_device(claim);
   if (fault.starts_with("broken")) throw MachineError("the planted breakage");
+  if (fault.starts_with("deaf")) std::signal(SIGUSR1, [](int /*number*/) {});
   return std::make_unique<FaultyDevice>(claim_device(claim), fault.substr(0, fault.find(':')));
 }
 
