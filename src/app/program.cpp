@@ -64,10 +64,11 @@ int run_program(int argc, const char* const* argv, const DeviceFactory& factory)
   // Before MPI starts, since a job's time may run out while it does.
   if (argc > 1 && std::string_view(argv[1]) == "run") catch_stop_signals();
   const Stopwatch clock;
-  const Job job;
+  // MPI starts before the parse, and a bad command line is reported in JSON too.
+  const auto given = [&](std::string_view flag) { return std::count(argv, argv + argc, flag) > 0; };
+  const Job job(given("--overlap-output"));
+  const bool as_json = given("--json");
   const bool speaks = job.world().rank() == 0;
-  // Known before the parse, so that a bad command line is reported in JSON too.
-  const bool as_json = std::count(argv, argv + argc, std::string_view("--json")) > 0;
   try {
     const auto commands = all_commands();
     const Request request = parse_command_line(argc, argv, commands);

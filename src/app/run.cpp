@@ -28,12 +28,22 @@ class RunCommand final : public Command {
                     "Stop with a checkpoint after so many steps of this launch");
     arguments.flag("--resume", options_.resume,
                    "Go on from the checkpoint, or from step 0 if there is none");
+    arguments.flag("--overlap-output", overlap_,
+                   "Take snapshots while stepping goes on (default: with one rank, on GPUs)");
+    arguments.flag("--no-overlap-output", no_overlap_, "Stop stepping for each snapshot");
   }
 
   Outcome execute(const Context& context) override {
     static_cast<JobOptions&>(options_) = deck_.job();
     if (options_.resume && options_.overwrite)
       throw InputError("give --resume or --overwrite, not both");
+    if (overlap_ && no_overlap_)
+      throw InputError("give --overlap-output or --no-overlap-output, not both");
+    if (overlap_ && context.ranks.any(!context.ranks.takes_threads())) {
+      throw MachineError(
+          "--overlap-output on several ranks needs MPI_THREAD_MULTIPLE, which this MPI lacks; "
+          "remove it");
+    }
     const bool stoppable = options_.output && !options_.dry_run;
     if (!stoppable) release_stop_signals();
     AdvectionDeck deck = parse_advection(deck_.read(context.ranks), deck_.overrides);
@@ -41,6 +51,8 @@ class RunCommand final : public Command {
     // Again, since MPI and the driver have loaded libraries that may have taken the signals.
     if (stoppable) catch_stop_signals();
 
+    options_.overlap_output =
+        overlap_ || (!no_overlap_ && team.on_gpus() && context.ranks.size() == 1);
     if (options_.most_seconds) *options_.most_seconds -= context.clock.seconds();
     RunReport report = run(std::move(deck), options_, team);
     count_from_start(report.seconds, context);
@@ -54,6 +66,8 @@ class RunCommand final : public Command {
   DeckArguments deck_;
   TeamArguments team_;
   RunOptions options_;
+  bool overlap_ = false;
+  bool no_overlap_ = false;
 };
 
 }  // namespace

@@ -47,9 +47,14 @@ void add_results(Table& lines, const RunReport& report) {
   lines.add(
       {"Speed", fmt::format("{} G updates/s, {} stepping", giga_text(report.updates_per_second()),
                             seconds_text(seconds.stepping))});
-  lines.add({"Time", fmt::format("{} in all; set-up {}, verifying {}, snapshots {}",
-                                 seconds_text(seconds.total), seconds_text(seconds.setup),
-                                 seconds_text(seconds.verify), seconds_text(seconds.output))});
+  const std::string background =
+      report.background_seconds > 0
+          ? fmt::format(" ({} in the background)", seconds_text(report.background_seconds))
+          : "";
+  lines.add({"Time",
+             fmt::format("{} in all; set-up {}, verifying {}, waiting for snapshots {}{}",
+                         seconds_text(seconds.total), seconds_text(seconds.setup),
+                         seconds_text(seconds.verify), seconds_text(seconds.output), background)});
   if (report.halo_bytes > 0) {
     lines.add(
         {"Halos", fmt::format("{} by {} transport, {} waiting for other ranks",
@@ -123,6 +128,8 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
                                                 {"snapshots", report.snapshots},
                                                 {"bytes", report.output_bytes}})
                                 : Json()},
+      {"overlap_output",
+       Json::object({{"on", report.overlap_output}, {"seconds", report.background_seconds}})},
       {"verify", verify_json(report.verify)},
       {"seconds", seconds_json(report.seconds)},
   }));

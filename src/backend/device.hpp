@@ -73,7 +73,8 @@ class Device {
   virtual void copy(double* to, const double* from, Index count, Queue queue) = 0;
   /// Strided copies within this device.
   virtual void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) = 0;
-  /// Strided copies from and to ordinary host memory, after the compute queue. They block.
+  /// Strided copies from and to ordinary host memory, after the compute queue. They block. The
+  /// host's end is all of its span, without gaps.
   virtual void upload(double* to, std::span<const double> from, const BlockCopy& block) = 0;
   virtual void download(std::span<double> to, const double* from, const BlockCopy& block) = 0;
 

@@ -75,7 +75,7 @@ void measure_rates(const Team& solo, Finding& finding) {
 void test_peer_link(Device& from, Device& to, Finding& finding) {
   const Buffer source = from.allocate(transfer_count, Memory::device);
   const Buffer destination = to.allocate(transfer_count, Memory::device);
-  const BlockCopy all{{transfer_count, 1, 1}, 0, 0, {1}, {1}};
+  const BlockCopy all = BlockCopy::run(transfer_count);
   std::vector<double> values(transfer_count);
   fill_pattern(values.data(), transfer_count);
   from.upload(source.get(), values, all);
@@ -97,7 +97,7 @@ void test_rank_link(const Communicator& ranks, int other, bool leads, Device* de
   try {
     if (device != nullptr) {
       const Buffer outbox = device->allocate(count, Memory::device);
-      device->upload(outbox.get(), sent, {{count, 1, 1}, 0, 0, {1}, {1}});
+      device->upload(outbox.get(), sent, BlockCopy::run(count));
       device->copy(sent.data(), outbox.get(), count, Queue::transfer);
       device->finish();
     }

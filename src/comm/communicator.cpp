@@ -38,17 +38,34 @@ bool Communicator::takes_gpu_memory() const {
   return cray != nullptr && std::string_view(cray) == "1";
 }
 
+bool Communicator::takes_threads() const {
+  int level = MPI_THREAD_MULTIPLE;
+  if (size_ > 1) MPI_Query_thread(&level);
+  return level == MPI_THREAD_MULTIPLE;
+}
+
 Communicator Communicator::node() const {
   if (size_ == 1) return *this;
   MPI_Comm handle = MPI_COMM_NULL;
   MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &handle);
-  Communicator node(handle);
-  node.owned_.reset(new MPI_Comm(handle), [](MPI_Comm* owned) {
+  return owning(handle);
+}
+
+Communicator Communicator::duplicate() const {
+  if (size_ == 1) return *this;
+  MPI_Comm handle = MPI_COMM_NULL;
+  MPI_Comm_dup(handle_, &handle);
+  return owning(handle);
+}
+
+Communicator Communicator::owning(MPI_Comm handle) {
+  Communicator made(handle);
+  made.owned_.reset(new MPI_Comm(handle), [](MPI_Comm* owned) {
     // Freeing is collective, and while an exception passes the other ranks may be elsewhere.
     if (std::uncaught_exceptions() == 0) MPI_Comm_free(owned);
     delete owned;
   });
-  return node;
+  return made;
 }
 
 void Communicator::together(const std::function<void()>& work) const {

@@ -15,8 +15,8 @@
 
 namespace windward {
 
-/// A group of ranks. Only a rank's main thread uses it, and every method but the first four is
-/// collective. A default one is this process alone, and needs no MPI.
+/// A group of ranks. One thread at a time uses it, and every method but the first five is
+/// collective. A default one is this process alone; it needs no MPI, nor does any of one rank.
 class Communicator {
  public:
   Communicator() = default;
@@ -28,9 +28,13 @@ class Communicator {
 
   /// Whether MPI says that it can send and receive in a GPU's memory.
   [[nodiscard]] bool takes_gpu_memory() const;
+  /// Whether another thread may use a duplicate while the main thread uses this one.
+  [[nodiscard]] bool takes_threads() const;
 
   /// The ranks that share memory with this one.
   [[nodiscard]] Communicator node() const;
+  /// The same ranks, with messages that cannot meet this one's.
+  [[nodiscard]] Communicator duplicate() const;
 
   /// Runs work that may fail on some ranks only. If it does, all ranks throw the lowest failing
   /// rank's error. The work itself must not be collective.
@@ -68,6 +72,8 @@ class Communicator {
   }
 
  private:
+  static Communicator owning(MPI_Comm handle);
+
   MPI_Comm handle_ = MPI_COMM_NULL;
   /// Frees a handle that this program made.
   std::shared_ptr<MPI_Comm> owned_;

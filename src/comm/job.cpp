@@ -32,14 +32,15 @@ bool completes(MPI_Request& request, double seconds) {
 
 }  // namespace
 
-Job::Job() {
+Job::Job(bool many_threads) {
   if (!started_by_launcher()) return;
   // Data sieving in Open MPI's OMPIO, before late 2024, can corrupt interleaved writes.
   setenv("OMPI_MCA_fbtl_posix_write_datasieving", "0", 0);
   // MPI may ask hwloc to list OpenCL devices, and PoCL then takes the signals that stop a run.
   setenv("HWLOC_COMPONENTS", "-opencl", 0);
   int provided = 0;
-  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Init_thread(nullptr, nullptr, many_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
+                  &provided);
   world_ = Communicator(MPI_COMM_WORLD);
   MPI_Comm_dup(MPI_COMM_WORLD, &emergency_);
 }

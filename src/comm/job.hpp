@@ -10,7 +10,9 @@ namespace windward {
 /// and MPI is never initialised, which saves its start-up time and works where MPI cannot start.
 class Job {
  public:
-  Job();
+  /// `many_threads` asks that several threads may call MPI at once. Some builds of MPI then give up
+  /// their fastest network, so it is not asked for lightly.
+  explicit Job(bool many_threads = false);
   ~Job();
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;

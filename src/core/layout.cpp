@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel.hpp"
+
 namespace windward {
 
 Orientation Orientation::of(const Numerics& numerics) {
@@ -49,6 +51,14 @@ Index Layout::offset(const Index3& cell) const {
   return origin_ + stored[0] + stored[1] * strides_[1] + stored[2] * strides_[2];
 }
 
+bool BlockCopy::contiguous() const {
+  Index run = 1;
+  for (int level = 0; level < 3; run *= extent[level++]) {
+    if (extent[level] > 1 && (from_stride[level] != run || to_stride[level] != run)) return false;
+  }
+  return true;
+}
+
 BlockCopy plan_copy(const Layout& from, const Box& source, const Layout& to,
                     const Box& destination) {
   // The loops follow the destination's storage order, so that writes are contiguous.
@@ -90,6 +100,19 @@ void copy_block(double* to, const double* from, const BlockCopy& block) {
       }
     }
   }
+}
+
+void copy_block_on_cores(double* to, const double* from, const BlockCopy& block) {
+  if (block.volume() == 0) return;
+  const auto level = std::ranges::max_element(block.extent) - block.extent.begin();
+  const Index length = block.extent[level];
+  on_cores(length, divide_up(1 << 16, block.volume() / length), [&](Index first, Index end) {
+    BlockCopy part = block;
+    part.extent[level] = end - first;
+    part.from += first * block.from_stride[level];
+    part.to += first * block.to_stride[level];
+    copy_block(to, from, part);
+  });
 }
 
 }  // namespace windward

@@ -60,7 +60,12 @@ struct BlockCopy {
   Index3 from_stride;
   Index3 to_stride;
 
+  /// Of the first `count` values of an array.
+  static BlockCopy run(Index count) { return {{count, 1, 1}, 0, 0, {1}, {1}}; }
+
   [[nodiscard]] constexpr Index volume() const { return extent[0] * extent[1] * extent[2]; }
+  /// Whether it is one run of memory at both ends.
+  [[nodiscard]] bool contiguous() const;
 };
 
 /// Plans the copy of `source` in one layout to `destination`, of the same shape, in another.
@@ -69,5 +74,7 @@ BlockCopy plan_copy(const Layout& from, const Box& source, const Layout& to,
 
 /// Carries out a copy in host memory.
 void copy_block(double* to, const double* from, const BlockCopy& block);
+/// The same, on all the rank's cores.
+void copy_block_on_cores(double* to, const double* from, const BlockCopy& block);
 
 }  // namespace windward

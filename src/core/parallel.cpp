@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <limits>
 #include <vector>
 
 namespace windward {
@@ -13,6 +14,10 @@ int& core_count() {
   static int count = 1;
   return count;
 }
+
+/// Not zero on a thread that `in_background` has started.
+thread_local int background_cores = 0;
+constexpr int background_number = std::numeric_limits<int>::max();
 
 struct Placement {
   std::function<void(int)> place;
@@ -26,12 +31,12 @@ Placement& placement() {
 
 /// OpenMP ends and starts threads as regions change in size, and a new one inherits the cores of
 /// the main thread.
-void take_place() {
+void take_place(int number) {
   thread_local std::pair<int, int> taken;
-  const std::pair wanted(placement().generation, omp_get_thread_num());
+  const std::pair wanted(placement().generation, number);
   if (omp_get_level() > 1 || !placement().place || taken == wanted) return;
   taken = wanted;
-  placement().place(wanted.second);
+  placement().place(number);
 }
 
 }  // namespace
@@ -39,10 +44,11 @@ void take_place() {
 void on_threads(int count, const std::function<void(int)>& work) {
   if (count == 1) return work(0);
   std::vector<std::exception_ptr> failures(count);
+  const bool background = background_cores > 0;
 #pragma omp parallel num_threads(count)
   for (int i = omp_get_thread_num(); i < count; i += omp_get_num_threads()) {
     try {
-      take_place();
+      take_place(background ? background_number : omp_get_thread_num());
       work(i);
     } catch (...) {
       failures[i] = std::current_exception();
@@ -60,10 +66,18 @@ void on_cores(Index count, Index grain, const std::function<void(Index, Index)>&
 
 void place_threads(std::function<void(int)> place) {
   placement() = {std::move(place), placement().generation + 1};
-  take_place();
+  take_place(0);
+}
+
+std::future<void> in_background(int cores, std::function<void()> work) {
+  return std::async(std::launch::async, [cores, work = std::move(work)] {
+    background_cores = std::max(cores, 1);
+    take_place(background_number);
+    work();
+  });
 }
 
 void set_host_cores(int cores) { core_count() = std::max(cores, 1); }
-int host_cores() { return core_count(); }
+int host_cores() { return background_cores > 0 ? background_cores : core_count(); }
 
 }  // namespace windward

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 
 #include "core/box.hpp"
 
@@ -17,6 +18,10 @@ void on_cores(Index count, Index grain, const std::function<void(Index, Index)>&
 /// Sets how many cores `on_cores` uses: this rank's share of its node.
 void set_host_cores(int cores);
 int host_cores();
+
+/// Starts work on a new thread, for which `on_cores` uses that many. Its threads are placed as
+/// numbers above any worker's.
+std::future<void> in_background(int cores, std::function<void()> work);
 
 /// Has thread number n of every later region call `place(n)` before its first work. The calling
 /// thread is number 0.

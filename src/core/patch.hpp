@@ -10,13 +10,29 @@
 
 namespace windward {
 
+/// Lets a vector grow without one thread zeroing what many are about to fill.
+template <class T>
+struct UnzeroedAllocator : std::allocator<T> {
+  static void construct(T* /*place*/) {}
+  static void construct(T* place, const T& value) { *place = value; }
+};
+
 /// Values on a box, in host memory, with x varying fastest.
 struct Patch {
+  using Values = std::vector<double, UnzeroedAllocator<double>>;
+
   Box box;
-  std::vector<double> values;
+  Values values;
 
   Patch() = default;
   explicit Patch(const Box& cells, double value = 0) : box(cells), values(cells.volume(), value) {}
+  /// For a caller that sets every value.
+  static Patch unfilled(const Box& cells) {
+    Patch patch;
+    patch.box = cells;
+    patch.values.resize(cells.volume());
+    return patch;
+  }
 
   double& operator[](const Index3& cell) { return values[box.position(cell)]; }
   double operator[](const Index3& cell) const { return values[box.position(cell)]; }

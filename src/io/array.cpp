@@ -100,6 +100,7 @@ std::string Array::description() const {
 
 template <class T>
 void Array::read(const hdf5::Slab& slab, T* values) const {
+  const auto turn = hdf5::take_turn();
   hdf5::Slab stored = selected_;
   for (std::size_t i = 0; i < kept_.size(); ++i) {
     stored.start[kept_[i]] = slab.start[i];

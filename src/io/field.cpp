@@ -20,7 +20,7 @@ constexpr Index grain = 1 << 14;
 /// cells along x.
 template <class Start>
 Patch fill_in_parallel(const Box& box, Start start) {
-  Patch patch(box);
+  Patch patch = Patch::unfilled(box);
   on_cores(box.volume(), grain, [&](Index first, Index end) {
     auto fill_run = start();
     while (first < end) {

@@ -15,10 +15,13 @@
 namespace windward::hdf5 {
 namespace {
 
+/// Some builds of HDF5 keep this setting for each thread.
+void keep_quiet() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
 void start_library() {
   // Its exit handler would try to close files whose writes have already failed, and crash.
   H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  keep_quiet();
 }
 
 /// The deepest cause on HDF5's error stack, cut down to the system's own message if it has one.
@@ -62,6 +65,13 @@ Id write_access(const Communicator& ranks) {
 constexpr unsigned in_creation_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
 
 }  // namespace
+
+std::unique_lock<std::mutex> take_turn() {
+  static std::mutex mutex;
+  std::unique_lock turn(mutex);
+  keep_quiet();
+  return turn;
+}
 
 Id& Id::operator=(Id&& other) noexcept {
   std::swap(id_, other.id_);

@@ -1,10 +1,11 @@
 #pragma once
 
-// The part of HDF5 that Windward uses, with ownership and errors. Only the main thread calls it.
+// The part of HDF5 that Windward uses, with ownership and errors.
 
 #include <hdf5.h>
 
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,6 +17,10 @@
 namespace windward::hdf5 {
 
 using Shape = std::vector<hsize_t>;
+
+/// HDF5 takes one thread at a time. Snapshots may be written in the background while the main
+/// thread reads winds, so both hold this meanwhile.
+[[nodiscard]] std::unique_lock<std::mutex> take_turn();
 
 /// Owns an identifier.
 class Id {

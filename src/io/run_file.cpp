@@ -111,17 +111,20 @@ void RunWriter::rewind(const ResultHeader& header, Index snapshots) {
 }
 
 void RunWriter::begin_snapshot() {
+  const auto turn = hdf5::take_turn();
   for (hdf5::Dataset* dataset : {&q_, &time_, &step_, &mass_, &digest_})
     dataset->resize(snapshots_ + 1);
   file_.reserve_space(ranks_, 8 * grid_.box().volume());
 }
 
 void RunWriter::write(const Patch& patch) {
+  const auto turn = hdf5::take_turn();
   q_.write(snapshot_slab(snapshots(), patch.box, grid_.dimensions), H5T_NATIVE_DOUBLE,
            patch.values.data());
 }
 
 void RunWriter::end_snapshot(const SnapshotRecord& record) {
+  const auto turn = hdf5::take_turn();
   const hdf5::Slab entry{{snapshots_}, {ranks_.rank() == 0 ? 1U : 0U}};
   time_.write(entry, H5T_NATIVE_DOUBLE, &record.time);
   step_.write(entry, H5T_NATIVE_INT64, &record.step);

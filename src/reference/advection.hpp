@@ -24,7 +24,7 @@ class Advection {
   static double bytes_for(const Numerics& numerics);
 
  private:
-  using Array = std::vector<double>;
+  using Array = Patch::Values;
 
   void fill_ghosts(Array& values, int axis) const;
   void step_uniform_upwind();

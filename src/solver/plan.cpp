@@ -91,7 +91,8 @@ std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
 }
 
 double Plan::host_bytes() const {
-  constexpr Index slabs_at_once = 4;
+  // Besides one in each GPU's pinned buffer.
+  const Index slabs_at_once = 4 + std::ssize(halo.tiles);
   const Index slab = std::min(slab_cells, Box{{}, decomposition.largest()}.volume());
   return 8.0 * static_cast<double>(halo.outgoing_size + halo.incoming_size + slabs_at_once * slab);
 }

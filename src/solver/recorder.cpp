@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backend/trace.hpp"
+#include "core/stopwatch.hpp"
 #include "core/text.hpp"
 #include "io/xdmf.hpp"
 
@@ -38,16 +39,42 @@ void Recorder::resume(const ResultHeader& header, Resumption resumption) {
 }
 
 void Recorder::snapshot(Index step) {
+  wait();
+  record(step, solver_.view());
+}
+
+void Recorder::snapshot_in_background(Index step) {
+  wait();
+  if (!copy_) copy_.emplace(solver_);
+  // Each worker keeps a core, from which to feed its GPU.
+  background_ =
+      in_background(host_cores() - solver_.team().size(), [this, step, field = copy_->take()] {
+        background_seconds_ += seconds_of([&] { record(step, field); });
+      });
+}
+
+void Recorder::check_background() {
+  if (background_.valid() &&
+      background_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    background_.get();
+}
+
+void Recorder::wait() {
+  if (background_.valid()) background_.get();
+}
+
+void Recorder::record(Index step, const FieldView& field) {
   const Trace trace("snapshot");
-  if (!writer_) return measure(step, [](const Patch& /*slab*/) {});
+  if (!writer_) return measure(step, field, [](const Patch& /*slab*/) {});
   writer_->begin_snapshot();
-  measure(step, [&](const Patch& slab) { writer_->write(slab); });
+  measure(step, field, [&](const Patch& slab) { writer_->write(slab); });
   writer_->end_snapshot(state_.record);
   // The XDMF file is written whole each time, so it is let fall a little behind.
   if (writer_->snapshots() > described_ + described_ / 8) describe_to_viewers();
 }
 
 void Recorder::checkpoint(Index step, const std::optional<std::string>& fault) {
+  wait();
   const Trace trace("checkpoint");
   if (fault && state_.failure.empty()) state_.failure = *fault;
   const std::vector<ByteRange>& bulk = writer_.value().bulk();
@@ -57,7 +84,7 @@ void Recorder::checkpoint(Index step, const std::optional<std::string>& fault) {
     image = take_image(output_.value(), bulk);
   });
   CheckpointWriter file(checkpoint_path(output_.value()), ranks_, problem_.grid);
-  measure(step, [&](const Patch& slab) { file.write(slab); });
+  measure(step, solver_.view(), [&](const Patch& slab) { file.write(slab); });
   file.commit(state_, image);
 }
 
@@ -87,12 +114,14 @@ void Recorder::describe_to_viewers() {
   });
 }
 
-void Recorder::measure(Index step, const std::function<void(const Patch&)>& write) {
+void Recorder::measure(Index step, const FieldView& field,
+                       const std::function<void(const Patch&)>& write) {
   const double time = problem_.schedule.time(step);
   const Field* exact = step == problem_.schedule.steps ? exact_ : nullptr;
   Totals totals;
   ErrorTotals errors;
-  solver_.for_each_slab([&](const Patch& slab) {
+  for_each_slab(field, ranks_, [&](const Patch& slab) {
+    if (abandoned_) throw MachineError("the run ended before its snapshot was written");
     write(slab);
     if (slab.box.empty()) return;
     totals.add(slab, problem_.grid.box());

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <atomic>
+#include <future>
+
 #include "io/checkpoint.hpp"
+#include "solver/field_copy.hpp"
 #include "solver/resume.hpp"
 #include "solver/solver.hpp"
 #include "solver/totals.hpp"
@@ -17,10 +21,14 @@ class Recorder {
            bool check_mass)
       : solver_(solver),
         problem_(solver.problem()),
-        ranks_(solver.team().ranks()),
+        ranks_(solver.team().ranks().duplicate()),
         output_(std::move(output)),
         exact_(exact),
         check_mass_(check_mass) {}
+  /// After a failure, a snapshot in the background is given up.
+  ~Recorder() { abandoned_ = true; }
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
 
   /// One of these comes first. The solver holds the field of that step.
   void start(const ResultHeader& header);
@@ -28,6 +36,11 @@ class Recorder {
 
   /// The run's last step is also compared with the exact solution.
   void snapshot(Index step);
+  /// The same from a copy of the field, on another thread, for any step but the launch's last. One
+  /// snapshot is under way at a time, and whatever is recorded next waits for it.
+  void snapshot_in_background(Index step);
+  /// Not collective. Throws what a snapshot in the background has thrown, if one has.
+  void check_background();
   /// `fault` is what the verifier has found so far.
   void checkpoint(Index step, const std::optional<std::string>& fault);
   /// Marks the output. A run that has reached its end needs its checkpoint no more.
@@ -36,15 +49,20 @@ class Recorder {
   /// As of the last snapshot or checkpoint.
   [[nodiscard]] const RunState& state() const { return state_; }
   [[nodiscard]] const std::optional<ErrorNorms>& error() const { return error_; }
+  /// This rank's time in the background.
+  [[nodiscard]] double background_seconds() const { return background_seconds_; }
 
  private:
-  void measure(Index step, const std::function<void(const Patch&)>& write);
+  void wait();
+  void record(Index step, const FieldView& field);
+  void measure(Index step, const FieldView& field, const std::function<void(const Patch&)>& write);
   [[nodiscard]] std::string judge(const Totals& totals) const;
   void describe_to_viewers();
 
   const Solver& solver_;
   const Problem& problem_;
-  const Communicator& ranks_;
+  /// Its own, so that it can work beside the solver.
+  Communicator ranks_;
   std::optional<std::filesystem::path> output_;
   const Field* exact_;
   bool check_mass_;
@@ -54,6 +72,12 @@ class Recorder {
   std::optional<ErrorNorms> error_;
   /// The snapshots that the XDMF file lists.
   Index described_ = 0;
+
+  std::optional<FieldCopy> copy_;
+  double background_seconds_ = 0;
+  std::atomic<bool> abandoned_ = false;
+  /// Last, since its destructor waits for a thread that uses all the rest.
+  std::future<void> background_;
 };
 
 }  // namespace windward

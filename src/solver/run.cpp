@@ -76,6 +76,7 @@ class Run {
     if (verifier_) report_.verify = verifier_->report();
     judge(recorder.state());
     report_.seconds.output += timed([&] { recorder.finish(report_.status); });
+    report_.background_seconds = ranks_.max(recorder.background_seconds());
     describe_times(solver, busy_before);
     return report_;
   }
@@ -97,13 +98,18 @@ class Run {
           step < schedule.steps && (last || (step % every == 0 && step > launch_.first_step));
       if (verifier_)
         seconds.verify += timed([&] { verifier_->observe(step, snapshot || checkpoint); });
-      if (snapshot) seconds.output += timed([&] { recorder.snapshot(step); });
+      if (snapshot) {
+        const bool behind = report_.overlap_output && !last && !checkpoint;
+        seconds.output += timed(
+            [&] { behind ? recorder.snapshot_in_background(step) : recorder.snapshot(step); });
+      }
       if (checkpoint)
         seconds.output += timed([&] {
           recorder.checkpoint(step, verifier_ ? verifier_->report().fault : std::nullopt);
         });
       if (last) return;
       if (!options_.quiet) progress.show(step);
+      recorder.check_background();
 
       Index stop = std::min({schedule.next_snapshot(step), round_up(step + 1, every), last_step(),
                              step + pace.steps()});
@@ -188,16 +194,28 @@ class Run {
                             : deck_.checkpoint_every && !resumption_ ? 2
                                                                      : 1;
     check_files(report_.output_bytes + checkpoints * RunWriter::bytes_for(problem_.grid, 1));
-    if (report_.verify.mode != VerifyMode::full) return;
-    const double reference = reference::Advection::bytes_for(problem_.numerics);
-    try {
-      team_.require_memory(plan_.device_bytes(problem_.numerics),
-                           plan_.host_bytes() + (ranks_.rank() == 0 ? reference : 0));
-    } catch (const Error& error) {
-      if (options_.verify == VerifyMode::full)
-        throw MachineError(fmt::format("{}, or --verify sampled", error.what()));
-      report_.verify.mode = VerifyMode::sampled;
+
+    // The reference and the copy of the field are each done without, if memory is short.
+    std::vector<double> device_bytes = plan_.device_bytes(problem_.numerics);
+    double host_bytes = plan_.host_bytes();
+    if (report_.verify.mode == VerifyMode::full) {
+      const double reference =
+          ranks_.rank() == 0 ? reference::Advection::bytes_for(problem_.numerics) : 0;
+      const auto lack = team_.lack_of_memory(device_bytes, host_bytes + reference);
+      if (lack && options_.verify == VerifyMode::full)
+        throw MachineError(*lack + ", or --verify sampled");
+      if (lack) report_.verify.mode = VerifyMode::sampled;
+      host_bytes += lack ? 0 : reference;
     }
+    const auto copy_bytes = [](const TileReport& tile) {
+      return 8.0 * static_cast<double>(tile.cells.volume());
+    };
+    for (int i = 0; i < team_.size(); ++i)
+      device_bytes[i] += copy_bytes(report_.tiles[team_.first() + i]);
+    report_.overlap_output = options_.overlap_output &&
+                             !team_.lack_of_memory(device_bytes, host_bytes + plan_.host_bytes());
+    if (!report_.overlap_output) return;
+    for (TileReport& tile : report_.tiles) tile.bytes += copy_bytes(tile);
   }
 
   void open_fields() {

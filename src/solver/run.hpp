@@ -21,6 +21,8 @@ struct RunOptions : JobOptions {
   /// Stop with a checkpoint after so long, or so many steps of this launch.
   std::optional<double> most_seconds;
   std::optional<Index> most_steps;
+  /// Take snapshots while the stepping goes on, if there is memory for a copy of the field.
+  bool overlap_output = false;
   /// No progress and no advice, for runs that the program sets itself.
   bool quiet = false;
 };
@@ -56,6 +58,7 @@ struct RunReport {
   /// What all tiles together send in one exchange.
   Index exchange_bytes = 0;
   Kernel kernel;
+  bool overlap_output = false;
   std::vector<TileReport> tiles;
 
   // What happened.
@@ -72,6 +75,8 @@ struct RunReport {
   std::optional<ErrorNorms> error;
   VerifyReport verify;
   Seconds seconds;
+  /// Spent on snapshots in the background, beside the rest.
+  double background_seconds = 0;
   Index halo_bytes = 0;
   double halo_wait_seconds = 0;
   std::string halo_transport;

@@ -158,7 +158,7 @@ class SampledVerifier final : public Verifier {
     });
     for (std::size_t i = 0; i < windows_.size(); ++i) {
       const auto& [worker, cells] = windows_[i];
-      comparison_.compare(sample.end, cells, solver_.tile(worker).read(cells), copies_[i],
+      comparison_.compare(sample.end, cells, solver_.tile(worker).view().read(cells), copies_[i],
                           problem_.numerics, launch_);
       covered_updates_ += cells.volume() * std::ssize(factors);
     }

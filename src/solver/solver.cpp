@@ -95,8 +95,8 @@ std::vector<Patch> Solver::gather(const std::vector<Wanted>& wanted) const {
     for (const Piece& piece : plan_.decomposition.pieces(box)) {
       const int owner = team_.owners().rank_of(piece.tile);
       if (owner == me) {
-        parts.push_back(
-            {tile(piece.tile - team_.first()).read(piece.source), piece.shift, result, rank});
+        parts.push_back({tile(piece.tile - team_.first()).view().read(piece.source), piece.shift,
+                         result, rank});
       } else if (rank == me) {
         parts.push_back({Patch(piece.source), piece.shift, result, owner});
       }
@@ -117,14 +117,10 @@ std::vector<Patch> Solver::gather(const std::vector<Wanted>& wanted) const {
   return results;
 }
 
-void Solver::for_each_slab(const std::function<void(const Patch&)>& visit) const {
-  std::vector<std::pair<const Tile*, Box>> mine;
-  for (const auto& tile : tiles_) {
-    for (const Box& slab : slabs(tile->owned())) mine.emplace_back(tile.get(), slab);
-  }
-  const Index rounds = team_.ranks().max(std::ssize(mine));
-  for (const auto& [tile, slab] : mine) visit(tile->read(slab));
-  for (Index round = std::ssize(mine); round < rounds; ++round) visit(Patch());
+FieldView Solver::view() const {
+  FieldView field;
+  for (const auto& tile : tiles_) field.push_back(tile->view());
+  return field;
 }
 
 }  // namespace windward

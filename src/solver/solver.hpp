@@ -28,10 +28,8 @@ class Solver {
   /// Gives each rank the boxes that it wants, in order, from the tiles that own their cells.
   [[nodiscard]] std::vector<Patch> gather(const std::vector<Wanted>& wanted) const;
 
-  /// Shows each of this rank's cells once, in slabs. Every rank gets equally many, some empty, so
-  /// that `visit` may be collective.
-  void for_each_slab(const std::function<void(const Patch&)>& visit) const;
-
+  /// Of the present field, until the next step.
+  [[nodiscard]] FieldView view() const;
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Team& team() const { return team_; }

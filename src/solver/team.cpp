@@ -102,4 +102,14 @@ void Team::require_memory(const std::vector<double>& device_bytes, double host_b
   });
 }
 
+std::optional<std::string> Team::lack_of_memory(const std::vector<double>& device_bytes,
+                                                double host_bytes) const {
+  try {
+    require_memory(device_bytes, host_bytes);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
 }  // namespace windward

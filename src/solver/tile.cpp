@@ -39,13 +39,6 @@ void Tile::write(const Patch& patch) { upload(field_.get(), patch); }
 
 void Tile::write_courant(int axis, const Patch& patch) { upload(courant_[axis].get(), patch); }
 
-Patch Tile::read(const Box& cells) const {
-  Patch patch(cells);
-  device_.download(patch.values, field_.get(), plan_copy(layout_, cells, Layout(cells), cells));
-  patch.transform([](double value) { return canonical(value); });
-  return patch;
-}
-
 int Tile::next_pass(Index steps_left) const {
   return pass_lengths_[std::min(steps_left, std::ssize(pass_lengths_) - 1)];
 }

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "backend/device.hpp"
-#include "core/patch.hpp"
+#include "solver/field_view.hpp"
 
 namespace windward {
 
@@ -23,8 +23,8 @@ class Tile {
 
   void write(const Patch& patch);
   void write_courant(int axis, const Patch& patch);
-  /// Owned cells, in canonical form.
-  [[nodiscard]] Patch read(const Box& cells) const;
+  /// Of the present field, until the next step.
+  [[nodiscard]] TileView view() const { return {&device_, field_.get(), layout_, owned_}; }
 
   // Between two exchanges a tile takes one step for each of `factors`, in passes. Each pass also
   // advances as much of the halo as the later ones will read.

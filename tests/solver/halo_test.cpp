@@ -36,7 +36,7 @@ void expect_halos_filled(const Numerics& numerics, const Index3& split, Index de
     if (tile->owned().empty()) continue;
     const Box filled =
         tile->owned().grown(numerics.reach().times(depth)).intersect(numerics.bounds());
-    const Patch found = tile->read(filled);
+    const Patch found = tile->view().read(filled);
     Index wrong = 0;
     for_each_cell(
         filled, [&](const Index3& cell) { wrong += found[cell] == label(numerics, cell) ? 0 : 1; });

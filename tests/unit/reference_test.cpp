@@ -8,7 +8,7 @@
 namespace windward::test {
 namespace {
 
-using Values = std::vector<double>;
+using Values = Patch::Values;
 
 Patch patch_of(const Index3& cells, const Values& values) {
   Patch patch({{}, cells});

@@ -59,10 +59,10 @@ class CpuDevice final : public Device {
     for (const BlockCopy& block : blocks) copy_block(to, from, block);
   }
   void upload(double* to, std::span<const double> from, const BlockCopy& block) override {
-    copy_block(to, from.data(), block);
+    copy_block_on_cores(to, from.data(), block);
   }
   void download(std::span<double> to, const double* from, const BlockCopy& block) override {
-    copy_block(to.data(), from, block);
+    copy_block_on_cores(to.data(), from, block);
   }
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,

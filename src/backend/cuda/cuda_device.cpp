@@ -90,17 +90,32 @@ class CudaDevice final : public Device {
   }
 
   void upload(double* to, std::span<const double> from, const BlockCopy& block) override {
-    double* const staged = staging(std::ssize(from));
-    copy(staged, from.data(), std::ssize(from), Queue::compute);
+    const Index count = std::ssize(from);
+    double* const staged = staging(count, Memory::device);
+    const double* source = from.data();
+    if (worth_pinning(count)) {
+      double* const pinned = staging(count, Memory::pinned);
+      copy_block_on_cores(pinned, from.data(), BlockCopy::run(count));
+      source = pinned;
+    }
+    copy(staged, source, count, Queue::compute);
     copy_blocks(to, staged, {&block, 1});
     compute().synchronize();
   }
 
   void download(std::span<double> to, const double* from, const BlockCopy& block) override {
-    double* const staged = staging(std::ssize(to));
-    copy_blocks(staged, from, {&block, 1});
-    copy(to.data(), staged, std::ssize(to), Queue::compute);
+    const Index count = std::ssize(to);
+    const double* source = from + block.from;
+    // A plain copy needs no kernel, and so need not wait while another stream's fill the card.
+    if (!block.contiguous()) {
+      double* const staged = staging(count, Memory::device);
+      copy_blocks(staged, from, {&block, 1});
+      source = staged;
+    }
+    double* const landing = worth_pinning(count) ? staging(count, Memory::pinned) : to.data();
+    copy(landing, source, count, Queue::compute);
     compute().synchronize();
+    if (landing != to.data()) copy_block_on_cores(to.data(), landing, BlockCopy::run(count));
   }
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
@@ -164,13 +179,18 @@ class CudaDevice final : public Device {
   [[nodiscard]] const Stream& compute() const { return queues_[Queue::compute]; }
   [[nodiscard]] Launch launch() const { return {compute().use(), multiprocessors_}; }
 
-  double* staging(Index count) {
-    if (count > staging_count_) {
-      staging_.reset();
-      staging_ = cuda::allocate(ordinal_, count, Memory::device);
-      staging_count_ = count;
+  /// The driver would pass ordinary memory through a pinned buffer too, but on one core.
+  static bool worth_pinning(Index count) { return count > slab_cells / 4 && count <= slab_cells; }
+
+  double* staging(Index count, Memory memory) {
+    auto& [buffer, size] = staging_[static_cast<int>(memory)];
+    if (count > size) {
+      buffer.reset();
+      size = 0;
+      buffer = cuda::allocate(ordinal_, count, memory);
+      size = count;
     }
-    return staging_.get();
+    return buffer.get();
   }
 
   void tick() {
@@ -182,8 +202,8 @@ class CudaDevice final : public Device {
   int multiprocessors_ = 0;
   double operations_per_byte_ = 0;
   Queues queues_;
-  Buffer staging_;
-  Index staging_count_ = 0;
+  /// In each kind of memory, with its size.
+  std::array<std::pair<Buffer, Index>, 2> staging_;
   /// The busy clock's starts and stops, in turn, since the last finish.
   std::deque<Marker> ticks_;
   std::size_t ticks_used_ = 0;
