@@ -3,8 +3,10 @@
 // One vector register of doubles, for the instruction set that this file is compiled for. Code
 // that includes it goes in namespace WINDWARD_ISA, so that the compilations do not collide.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
+#include <utility>
 
 #ifdef __AVX2__
 #include <immintrin.h>
@@ -61,16 +63,45 @@ WINDWARD_CELL Lanes fma(Lanes a, Lanes b, Lanes c) {
 #endif
 }
 
-/// Each lane's left neighbour, where `before` holds the cells just left of `here`.
-WINDWARD_CELL Lanes left_of(Lanes here, Lanes before) {
-#if defined(__AVX512F__)
-  return {_mm512_castsi512_pd(_mm512_maskz_alignr_epi64(0xff, _mm512_castpd_si512(here.v),
-                                                        _mm512_castpd_si512(before.v), 7))};
-#elif defined(__AVX2__)
-  return {_mm256_shuffle_pd(_mm256_permute2f128_pd(before.v, here.v, 0x21), here.v, 0b0101)};
-#else
-  return {Lanes::Vector{before.v[1], here.v[0]}};
-#endif
+/// Lane i takes lane `Choice(i)` of `a` and `b` laid end to end.
+template <auto Choice>
+WINDWARD_CELL Lanes shuffle(Lanes a, Lanes b) {
+  return [&]<int... I>(std::integer_sequence<int, I...> /*lanes*/) {
+    return Lanes{__builtin_shufflevector(a.v, b.v, Choice(I)...)};
+  }
+  (std::make_integer_sequence<int, lane_count>{});
+}
+
+/// Each lane takes its left neighbour's value, and the first takes zero.
+WINDWARD_CELL Lanes shifted(Lanes a) {
+  return shuffle<[](int i) { return lane_count + i - 1; }>(Lanes::all(0), a);
+}
+
+/// Transposes each square of side 2 * Half, and then each that is twice as large, by swapping two
+/// of its quarters.
+template <int Half = 1>
+WINDWARD_CELL void transpose(std::array<Lanes, lane_count>& v) {
+  constexpr auto upper = [](int i) { return (i & Half) != 0 ? lane_count + i - Half : i; };
+  constexpr auto lower = [](int i) { return (i & Half) != 0 ? lane_count + i : i + Half; };
+#pragma GCC unroll 8
+  for (int i = 0; i < lane_count; ++i) {
+    if ((i & Half) != 0) continue;
+    const Lanes a = v[i];
+    v[i] = shuffle<upper>(a, v[i + Half]);
+    v[i + Half] = shuffle<lower>(a, v[i + Half]);
+  }
+  if constexpr (2 * Half < lane_count) transpose<2 * Half>(v);
+}
+
+/// Copies a square of `lane_count` vectors, turning its rows into columns.
+WINDWARD_CELL void copy_transposed(const double* from, Index from_pitch, double* to,
+                                   Index to_pitch) {
+  std::array<Lanes, lane_count> v;
+#pragma GCC unroll 8
+  for (int i = 0; i < lane_count; ++i) v[i] = Lanes::load(from + i * from_pitch);
+  transpose(v);
+#pragma GCC unroll 8
+  for (int i = 0; i < lane_count; ++i) v[i].store(to + i * to_pitch);
 }
 
 }  // namespace windward::cpu::WINDWARD_ISA

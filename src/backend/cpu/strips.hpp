@@ -13,14 +13,37 @@
 //
 // What enters at a strip's upwind edges is wrong, and spoils one more cell with each step, so a
 // strip starts `steps` cells upwind of those it stores.
+//
+// Rows are folded, so that each lane has a stretch of its own and a cell's left neighbour is the
+// same lane of the vector before. Ghosts in front repeat the end of the stretch to the left:
+//
+//     lane 0:    .  .  |  0  1  2  3  4  5
+//     lane 1:    4  5  |  6  7  8  9 10 11
+//               ghosts    one vector is a column
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "backend/cpu/kernels.hpp"
 #include "backend/cpu/lanes.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
+
+/// `length` is that of a lane's stretch, at least `lane_count`.
+inline void fold(const double* row, Index length, double* folded) {
+  for (Index i = 0; i < length; i += lane_count) {
+    const Index at = std::min(i, length - lane_count);
+    copy_transposed(row + at, length, folded + at * lane_count, lane_count);
+  }
+}
+
+inline void unfold(const double* folded, Index length, double* row) {
+  for (Index i = 0; i < length; i += lane_count) {
+    const Index at = std::min(i, length - lane_count);
+    copy_transposed(folded + at * lane_count, lane_count, row + at, length);
+  }
+}
 
 template <int Axes>
 class Strip {
@@ -32,7 +55,9 @@ class Strip {
 
   Strip(const Pass& pass, double* workspace)
       : pass_(pass),
-        work_(workspace),
+        last_cell_(pass.offset({pass.extent[0] - 1, pass.extent[1] - 1, pass.extent[2] - 1})),
+        plain_(workspace),
+        work_(plain_ + pitch + ghosts),
         from_row_(work_ + rows * pitch),
         from_plane_(from_row_ + blocking.depth * pitch) {
     weights_.stays = Lanes::all(pass.stencil.weights.stays);
@@ -42,50 +67,69 @@ class Strip {
   template <int Rows>
   void advance(const Box& target) {
     const Box box = target.grown(pass_.stencil.reach.times(pass_.steps));
-    const Index width = box.extent(0);
+    const Index length = std::max<Index>(divide_up(box.extent(0), lane_count), lane_count);
     for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
       for (Index y = box.lo[1]; y < box.hi[1]; y += Rows) {
         const Index count = std::min<Index>(Rows, box.hi[1] - y);
-        const double* in = pass_.in + pass_.offset({box.lo[0], y, z});
+        const Index first = pass_.offset({box.lo[0], y, z});
         for (Index k = 0; k < count; ++k) {
-          copy_cells(in + k * pass_.stride[1], width, work_ + k * pitch);
+          fold(pass_.in + first + k * pass_.stride[1], length, work_ + k * pitch);
         }
         // Near the upwind edges, only the first levels are right, or needed.
         Index steps = pass_.steps;
         if (Axes >= 2) steps = std::min(steps, y - box.lo[1] + Rows);
         if (Axes == 3) steps = std::min(steps, z - box.lo[2] + 1);
-        sweep_all<Rows>(steps, width, y - box.lo[1]);
+        // Memory is idle during the sweeps, so each fetches a row that will be wanted after them.
+        const Index onward = Axes == 1 ? target.extent(0) : Rows * pass_.stride[1];
+        std::array<const double*, 2 * std::size_t{Rows}> wanted;
+        for (Index k = 0; k < Rows; ++k) {
+          const Index row = first + k * pass_.stride[1];
+          wanted[k] = pass_.in + std::min(row + onward, last_cell_);
+          wanted[Rows + k] = pass_.out + std::min(row, last_cell_);
+        }
+        sweep_all<Rows>(steps, length, y - box.lo[1], wanted);
 
         if (z < target.lo[2]) continue;
         double* out = pass_.out + pass_.offset({target.lo[0], y, z});
         for (Index k = std::max<Index>(target.lo[1] - y, 0); k < count; ++k) {
-          copy_cells(work_ + k * pitch + pass_.steps, target.extent(0), out + k * pass_.stride[1]);
+          unfold(work_ + k * pitch, length, plain_);
+          copy_cells(plain_ + pass_.steps, target.extent(0), out + k * pass_.stride[1]);
         }
       }
     }
   }
 
  private:
-  static constexpr Index pitch = round_up(blocking.shape[0] + blocking.depth, 8) + 8;
+  static constexpr Index ghosts = Index{levels} * lane_count;
+  static constexpr Index pitch = round_up(ghosts + blocking.shape[0] + blocking.depth, 8) + 8;
   static constexpr Index plane_rows = Axes == 3 ? blocking.shape[1] + blocking.depth + rows : 0;
-  static_assert((rows + blocking.depth * (1 + plane_rows)) * pitch <= workspace_size);
+  static_assert((2 + rows + blocking.depth * (1 + plane_rows)) * pitch <= workspace_size);
 
   template <int Rows>
-  void sweep_all(Index steps, Index width, Index row) {
+  void sweep_all(Index steps, Index length, Index row, std::span<const double* const> wanted) {
+    std::size_t sweeps = 0;
+    const auto fetch = [&] { return sweeps < wanted.size() ? wanted[sweeps++] : work_; };
     Index level = 0;
-    for (; level + levels <= steps; level += levels) sweep<Rows, levels>(level, width, row);
-    for (; level < steps; ++level) sweep<Rows, 1>(level, width, row);
+    for (; level + levels <= steps; level += levels)
+      sweep<Rows, levels>(level, length, row, fetch());
+    for (; level < steps; ++level) sweep<Rows, 1>(level, length, row, fetch());
   }
 
   template <int Rows, int Levels>
-  [[gnu::noinline]] void sweep(Index first_level, Index width, Index row) {
+  [[gnu::noinline]] void sweep(Index first_level, Index length, Index row, const double* fetch) {
     const Weights<Lanes> w = weights_;
     double* const work = work_;
     double* const from_row = from_row_ + first_level * pitch;
     double* const from_plane = from_plane_ + (first_level * plane_rows + row) * pitch;
     std::array<std::array<Lanes, Rows>, Levels> before{};
 
-    for (Index x = first_level / lane_count * lane_count; x < width; x += lane_count) {
+    const Index end = length * lane_count;
+    for (int k = 0; k < Rows; ++k) {
+      for (Index x = k * pitch - ghosts; x < k * pitch; x += lane_count)
+        shifted(Lanes::load(work + end + x)).store(work + x);
+    }
+    for (Index x = -ghosts; x < end; x += lane_count) {
+      __builtin_prefetch(fetch + x, 0, 2);
       std::array<Lanes, Rows> u;
 #pragma GCC unroll 8
       for (int k = 0; k < Rows; ++k) u[k] = Lanes::load(work + k * pitch + x);
@@ -96,7 +140,7 @@ class Strip {
 #pragma GCC unroll 8
         for (int k = 0; k < Rows; ++k) {
           const Lanes q = u[k];
-          const Lanes left = left_of(q, before[level][k]);
+          const Lanes left = before[level][k];
           if constexpr (Axes == 1) {
             u[k] = upwind_cell<1>(w, q, {}, handed_on<1>(w, left));
           } else if constexpr (Axes == 2) {
@@ -117,6 +161,9 @@ class Strip {
 
   Weights<Lanes> weights_{};
   const Pass& pass_;
+  Index last_cell_;
+  /// A row on its way out.
+  double* plain_;
   double* work_;
   /// For each level, the last row swept and the last plane swept.
   double* from_row_;
