@@ -8,81 +8,113 @@
 //             handed[0]   handed[1]       handed[Depth - 1]      from row y - 1, to row y + 1
 //
 // Along the row, a lane gets its left neighbour by a shuffle. A strip starts Depth cells upwind of
-// those it stores, on both axes.
+// those it stores, on both axes. To halve that overlap, two warps share a strip. The right one runs
+// a turn behind, and takes its left neighbours from the edge that the other has left for it:
+//
+//   turn t:      left warp: rows y, y + 1      --> edge -.
+//   turn t + 1:                                           `->  right warp: rows y, y + 1
 
-#include "backend/cuda/row_queue.cuh"
+#include "backend/cuda/early_launch.cuh"
+#include "backend/cuda/shared_row.cuh"
 
 namespace windward::cuda {
 namespace {
 
-/// Rows go through together, so that one's arithmetic hides the other's shuffles.
-template <int Width, int Depth, int Rows>
-__global__ void __launch_bounds__(warp_size)
-    advance_strips(Strips strips, Index3 stride, Weights<double> w, const double* __restrict__ in,
-                   double* __restrict__ out) {
-  const Strips::Task task = strips.task<Width>();
-  const Index start = task.x + task.y * stride[1] + task.z * stride[2];
-  constexpr int ahead = 2;
-  __shared__ RowQueue<Width, Rows, ahead> queue;
-  const auto request = [&](int y) {
-    std::array<const double*, Rows> rows;
-#pragma unroll
-    for (int r = 0; r < Rows; ++r) rows[r] = in + start + min(y + r, task.rows - 1) * stride[1];
-    queue.request((y + Depth) / Rows, rows);
-  };
-  for (int i = 0; i < ahead; ++i) request(i * Rows - Depth);
+constexpr int width = SharedRow::width;
+constexpr int threads = 2 * warp_size;
+/// A turn takes two rows, so that one's arithmetic hides the other's shuffles.
+constexpr int rows = 2;
+/// So many turns' rows are on their way from memory.
+constexpr int ahead = 2;
 
-  std::array<Run<Width>, Depth> handed{};
-  const auto advance_rows = [&](int y, auto filling) {
-    request(y + ahead * Rows);
-    std::array<Run<Width>, Rows> u = queue.take((y + Depth) / Rows);
+/// Unlike __syncthreads, this lets the two warps meet from different lines.
+__device__ void end_turn() { __barrier_sync(0); }
+
+__device__ void step_row(const Weights<double>& w, Run<width>& u, double left, Run<width>& handed) {
+#pragma unroll
+  for (int j = 0; j < width; ++j) {
+    const double q = u[j];
+    u[j] = upwind_cell<2>(w, q, {left}, handed[j]);
+    handed[j] = handed_on<2>(w, q);
+    left = q;
+  }
+}
+
+template <int Depth>
+__global__ void __launch_bounds__(threads)
+    advance_strips(Strips strips, Index3 stride, Weights<double> w, const double* in, double* out) {
+  __shared__ SharedRow queue[2][ahead + 1][rows];
+  // The left warp's last cells before each step, of this turn and of the one before.
+  __shared__ double edges[2][rows][Depth];
+  const Strips::Task task = strips.task<width>();
+  const Index start = task.x + task.y * stride[1] + task.z * stride[2];
+  in += start;
+  out += start;
+  // A vote tells the compiler that the whole warp takes one branch.
+  const bool right = __all_sync(~0U, threadIdx.x >= warp_size);
+  const bool gives = !right && lane() == warp_size - 1;
+  const bool takes = right && lane() == 0;
+  await_kernel_before();
+
+  const auto slot = [&](unsigned y) { return queue[right][(y + Depth) / rows % (ahead + 1)]; };
+  const auto request = [&](int y) {
+#pragma unroll
+    for (int r = 0; r < rows; ++r)
+      slot(y)[r].request(in - lane() * width + min(y + r, task.rows - 1) * stride[1]);
+    close_batch();
+  };
+  for (int i = 0; i < ahead; ++i) request(i * rows - Depth);
+
+  std::array<Run<width>, Depth> handed{};
+  const auto take_turn = [&](int y, auto filling) {
+    request(y + ahead * rows);
+    await_batches(ahead);
+    std::array<Run<width>, rows> u{slot(y)[0].run(), slot(y)[1].run()};
+    auto& edge = edges[y / rows & 1];
 #pragma unroll
     for (int step = 0; step < Depth; ++step) {
       // Row n of the strip is wrong after n steps, and need go no further.
-      if (filling && step % 4 == 0 && step >= y + Depth + Rows) break;
+      if (filling && step % 4 == 0 && step >= y + Depth + rows) break;
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) {
-        const double left = from_left_lane(u[r][Width - 1]);
-#pragma unroll
-        for (int j = Width - 1; j >= 0; --j) {
-          const double q = u[r][j];
-          u[r][j] = upwind_cell<2>(w, q, {j > 0 ? u[r][j - 1] : left}, handed[step][j]);
-          handed[step][j] = handed_on<2>(w, q);
-        }
+      for (int r = 0; r < rows; ++r) {
+        double left = from_left_lane(u[r][width - 1]);
+        if (gives) edge[r][step] = u[r][width - 1];
+        if (takes) left = edge[r][step];
+        step_row(w, u[r], left, handed[step]);
       }
     }
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) {
-      if (!filling && y + r < task.rows)
-        store_run(out + start + (y + r) * stride[1], u[r], task.stored);
+    for (int r = 0; r < rows; ++r) {
+      if (!filling && y + r < task.rows) store_run(out + (y + r) * stride[1], u[r], task.stored);
     }
+    end_turn();
   };
-  static_assert(Depth % Rows == 0);
+  static_assert(Depth % rows == 0);
+  if (right) end_turn();
 #pragma unroll 1
-  for (int y = -Depth; y < 0; y += Rows) advance_rows(y, std::true_type{});
-  for (int y = 0; y < task.rows; y += Rows) advance_rows(y, std::false_type{});
-  queue.drain();
+  for (int y = -Depth; y < 0; y += rows) take_turn(y, std::true_type{});
+  for (int y = 0; y < task.rows; y += rows) take_turn(y, std::false_type{});
+  if (!right) end_turn();
+  await_batches(0);
 }
 
-template <int Width, int Depth, int Rows>
+template <int Depth>
 void launch_strips(const Pass& pass, const Launch& launch) {
-  const auto kernel = advance_strips<Width, Depth, Rows>;
-  const Strips strips =
-      Strips::cover(pass.target, warp_size * Width, pass.stencil.reach.times(Depth),
-                    resident_blocks(kernel, warp_size, 0, launch));
-  kernel<<<strips.count(pass.target), warp_size, 0, launch.stream>>>(
-      strips, pass.stride, pass.stencil.weights, pass.in, pass.out);
+  const auto kernel = advance_strips<Depth>;
+  const Strips strips = Strips::cover(pass.target, threads * width, pass.stencil.reach.times(Depth),
+                                      resident_blocks(kernel, threads, 0, launch));
+  launch_early(kernel, strips.count(pass.target), threads, launch, strips, pass.stride,
+               pass.stencil.weights, pass.in, pass.out);
 }
 
 using StripDepths = Depths<24, 16, 8, 4, 2>;
 
 }  // namespace
 
-const FusedKernel strip_kernel{"strip", "a warp streams down a strip 128 cells wide",
-                               StripDepths::at_most, [](const Pass& pass, const Launch& launch) {
-                                 StripDepths::with(pass.steps, [&](auto depth) {
-                                   launch_strips<4, depth(), 2>(pass, launch);
-                                 });
-                               }};
+const FusedKernel strip_kernel{
+    "strip", "two warps stream down a strip 256 cells wide", StripDepths::at_most,
+    [](const Pass& pass, const Launch& launch) {
+      StripDepths::with(pass.steps, [&](auto depth) { launch_strips<depth()>(pass, launch); });
+    }};
 
 }  // namespace windward::cuda

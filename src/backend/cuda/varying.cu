@@ -1,8 +1,8 @@
 // Upwind in varying flow, with any boundaries and two moving axes.
 //
 // A warp streams down a strip, as in strip.cu. Flow may come from either side, so each step holds
-// one row back, and a row's Courant numbers are needed again by every step. They wait in
-// registers too:
+// one row back, and a row's Courant numbers are needed again by every step. They wait in a ring
+// in shared memory, which leaves the registers to the cells:
 //
 //   row y  ->  step 1  ->  row y - 1  ->  step 2  ->  row y - 2  -> ...
 //                ^                          ^
@@ -11,31 +11,36 @@
 //
 // Cells beyond a wall or an open edge are loaded as the inflow value, and then kept as they are by
 // multiplying their change by zero. That costs nothing, as it turns a subtraction into an FMA.
-#include "backend/cuda/row_queue.cuh"
+
+#include "backend/cuda/shared_row.cuh"
 
 namespace windward::cuda {
 namespace {
 
-constexpr int width = 2;
-using Pair = Run<width>;
+constexpr int width = SharedRow::width;
+/// Rows go through in pairs, to hide each other's latency.
+constexpr int rows = 2;
+using Cells = Run<width>;
 
+template <class Row>
 struct Faces {
-  Pair along;
-  Pair between;
+  Row along;
+  Row between;
 };
 
 /// A row that a step holds back, and the flux that entered it from the row before.
 struct HeldRow {
-  Pair q;
-  Pair entered;
+  Cells q;
+  Cells entered;
 
   /// Replaces the next row, `u`, with this one a step later. `column` and `row` are 1 inside the
   /// domain and 0 outside.
-  __device__ void exchange(Pair& u, const Faces& c, const Pair& column, double row) {
+  __device__ void exchange(Cells& u, const Faces<Cells>& c, const Cells& column, double row) {
     std::array<double, width + 1> flux;
-    flux[0] = upwind_flux(c.along[0], from_left_lane(q[1]), q[0]);
-    flux[1] = upwind_flux(c.along[1], q[0], q[1]);
-    flux[2] = from_right_lane(flux[0]);
+    flux[0] = upwind_flux(c.along[0], from_left_lane(q[width - 1]), q[0]);
+#pragma unroll
+    for (int j = 1; j < width; ++j) flux[j] = upwind_flux(c.along[j], q[j - 1], q[j]);
+    flux[width] = from_right_lane(flux[0]);
 #pragma unroll
     for (int j = 0; j < width; ++j) {
       const double leaves = upwind_flux(c.between[j], q[j], u[j]);
@@ -47,8 +52,35 @@ struct HeldRow {
   }
 };
 
-/// `Rows` go through together, to hide each other's latency. Without `Scaled`, every factor is 1.
-template <int Depth, int Rows, bool Scaled>
+__device__ Faces<Cells> scaled(Faces<Cells> c, double factor) {
+#pragma unroll
+  for (int j = 0; j < width; ++j) {
+    c.along[j] *= factor;
+    c.between[j] *= factor;
+  }
+  return c;
+}
+
+/// The faces of the rows in hand, of those held back, and of those on their way.
+template <int Depth>
+struct FaceRing {
+  static constexpr int size = Depth + 2 * rows;
+  Faces<SharedRow>* slots;
+  /// The slot of the first row in hand. It is even, as `size` is, so a pair of rows is never split.
+  int first = 0;
+
+  __device__ int following() const { return first + rows == size ? 0 : first + rows; }
+
+  /// Of the row that is `back` before the first in hand.
+  __device__ Faces<Cells> before(int back) const {
+    const int pair = (back + 1) / rows * rows;
+    const Faces<SharedRow>& slot = slots[first - pair + (first < pair ? size : 0) + (back & 1)];
+    return {slot.along.run(), slot.between.run()};
+  }
+};
+
+/// Without `Scaled`, every factor is 1.
+template <int Depth, bool Scaled>
 __global__ void __launch_bounds__(warp_size)
     advance_varying(Strips strips, const __grid_constant__ Pass pass) {
   const Strips::Task task = strips.task<width>();
@@ -63,76 +95,76 @@ __global__ void __launch_bounds__(warp_size)
   const int2 present{relative(0), relative(pass.extent[1]) - 1};
   const int2 inside{relative(pass.bounds.lo[1]), relative(pass.bounds.hi[1])};
   const unsigned columns = cells_within<width>(task.x, pass.bounds.lo[0], pass.bounds.hi[0]);
-  const Pair column{columns & 1 ? 1.0 : 0.0, columns & 2 ? 1.0 : 0.0};
-
-  constexpr int ahead = 3;
-  __shared__ RowQueue<width, 3 * Rows, ahead> queue;
-  const auto request = [&](int y) {
-    const auto row = [&](int r) { return start + max(min(r, present.y), present.x) * pitch; };
-    std::array<const double*, 3 * Rows> rows;
+  Cells column;
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) {
-      rows[3 * r] = pass.in + row(y + r);
-      rows[3 * r + 1] = pass.courant[0] + row(y + r - 1);
-      rows[3 * r + 2] = pass.courant[1] + row(y + r);
+  for (int j = 0; j < width; ++j) column[j] = columns >> j & 1 ? 1.0 : 0.0;
+
+  __shared__ SharedRow next[rows];
+  __shared__ Faces<SharedRow> slots[FaceRing<Depth>::size];
+  FaceRing<Depth> ring{slots};
+  // Where the last row requested begins. Beyond the arrays' ends, any row will do.
+  Index at = start - lane() * width + max(-Depth - 1, present.x) * pitch;
+  const auto request = [&](int y) {
+    Faces<SharedRow>* const to = slots + ring.following();
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+      to[r].along.request(pass.courant[0] + at);
+      if (y + r > present.x && y + r <= present.y) at += pitch;
+      to[r].between.request(pass.courant[1] + at);
+      next[r].request(pass.in + at);
     }
-    queue.request((y + Depth) / Rows, rows);
+    close_batch();
   };
-  for (int i = 0; i < ahead; ++i) request(i * Rows - Depth);
+  request(-Depth);
 
   const auto within = [&](int y) { return y >= inside.x && y < inside.y; };
-  std::array<Faces, Depth + Rows - 1> faces{};  // oldest first
   std::array<HeldRow, Depth> held{};
   const auto advance_rows = [&](int y, auto near_edge) {
-    request(y + ahead * Rows);
-    const auto loaded = queue.take((y + Depth) / Rows);
-    std::array<Pair, Rows> u;
+    await_batches(0);
+    std::array<Cells, rows> u;
 #pragma unroll
-    for (int i = 0; i < Depth - 1; ++i) faces[i] = faces[i + Rows];
-#pragma unroll
-    for (int r = 0; r < Rows; ++r) {
-      faces[Depth - 1 + r] = {loaded[3 * r + 1], loaded[3 * r + 2]};
+    for (int r = 0; r < rows; ++r) {
+      u[r] = next[r].run();
 #pragma unroll
       for (int j = 0; j < width; ++j) {
-        u[r][j] = (!near_edge || within(y + r)) && (columns >> j & 1) ? loaded[3 * r][j]
-                                                                      : pass.stencil.inflow;
+        if ((near_edge && !within(y + r)) || (columns >> j & 1) == 0) u[r][j] = pass.stencil.inflow;
       }
     }
+    __syncwarp();
+    ring.first = ring.following();
+    request(y + rows);
+    std::array<Faces<Cells>, rows> c{ring.before(-1)};
 #pragma unroll
     for (int step = 0; step < Depth; ++step) {
+      c = {ring.before(step), c[0]};
 #pragma unroll
-      for (int r = 0; r < Rows; ++r) {
-        Faces c = faces[Depth - 1 + r - step];
-        if constexpr (Scaled) {
-          const double f = pass.factor[step];
-          c = {{f * c.along[0], f * c.along[1]}, {f * c.between[0], f * c.between[1]}};
-        }
-        held[step].exchange(u[r], c, column, !near_edge || within(y + r - step - 1) ? 1.0 : 0.0);
+      for (int r = 0; r < rows; ++r) {
+        held[step].exchange(u[r], Scaled ? scaled(c[r], pass.factor[step]) : c[r], column,
+                            !near_edge || within(y + r - step - 1) ? 1.0 : 0.0);
       }
     }
 #pragma unroll
-    for (int r = 0; r < Rows; ++r) {
+    for (int r = 0; r < rows; ++r) {
       if (y + r >= Depth && y + r < end)
         store_run(pass.out + start + (y + r - Depth) * pitch, u[r], task.stored);
     }
   };
   int y = -Depth;
   while (y < end) {
-    const int clear_until = within(y - Depth) ? min(end, inside.y - Rows) : y;
+    const int clear_until = within(y - Depth) ? min(end, inside.y - rows) : y;
 #pragma unroll 1
-    for (; y < clear_until; y += Rows) advance_rows(y, std::false_type{});
+    for (; y < clear_until; y += rows) advance_rows(y, std::false_type{});
     if (y < end) advance_rows(y, std::true_type{});
-    y += Rows;
+    y += rows;
   }
-  queue.drain();
+  await_batches(0);
 }
 
-template <int Depth, int Rows>
+template <int Depth>
 void launch_varying(const Pass& pass, const Launch& launch) {
   static_assert(Depth <= most_factors);
   const bool scaled = std::count(pass.factor.begin(), pass.factor.begin() + Depth, 1.0) < Depth;
-  const auto kernel =
-      scaled ? advance_varying<Depth, Rows, true> : advance_varying<Depth, Rows, false>;
+  const auto kernel = scaled ? advance_varying<Depth, true> : advance_varying<Depth, false>;
   const Strips strips =
       Strips::cover(pass.target, warp_size * width, pass.stencil.reach.times(Depth),
                     resident_blocks(kernel, warp_size, 0, launch));
@@ -144,10 +176,9 @@ using VaryingDepths = Depths<8, 4, 2>;
 }  // namespace
 
 const FusedKernel varying_kernel{
-    "varying strip", "a warp streams down a strip 64 cells wide", VaryingDepths::at_most,
+    "varying strip", "a warp streams down a strip 128 cells wide", VaryingDepths::at_most,
     [](const Pass& pass, const Launch& launch) {
-      VaryingDepths::with(pass.steps,
-                          [&](auto depth) { launch_varying<depth(), 2>(pass, launch); });
+      VaryingDepths::with(pass.steps, [&](auto depth) { launch_varying<depth()>(pass, launch); });
     }};
 
 }  // namespace windward::cuda

@@ -15,6 +15,8 @@ inline constexpr int warp_size = 32;
 template <int Width>
 using Run = std::array<double, Width>;
 
+__device__ inline unsigned lane() { return threadIdx.x % warp_size; }
+
 /// The lanes at the ends of the warp get their own value back, which is as good as any there.
 __device__ inline double from_left_lane(double value) { return __shfl_up_sync(~0U, value, 1); }
 __device__ inline double from_right_lane(double value) { return __shfl_down_sync(~0U, value, 1); }
@@ -107,18 +109,18 @@ Index resident_blocks(Function kernel, int threads, std::size_t shared_bytes,
   return Index{std::max(each, 1)} * launch.multiprocessors;
 }
 
-/// The work of a kernel whose warps each stream down a strip of a plane.
+/// The work of a kernel whose blocks each stream down a strip of a plane.
 struct Strips {
   Windows x;
   Windows y;
   Index first_plane;
 
-  /// One warp's share.
+  /// One block's share.
   struct Task {
     /// The calling lane's first cell, and which of its cells it stores.
     Index x;
     unsigned stored;
-    /// The rows that the warp stores.
+    /// The rows that the block stores.
     Index y;
     int rows;
     Index z;
