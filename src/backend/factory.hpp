@@ -16,7 +16,7 @@ struct Claim {
   std::optional<int> gpu;
 };
 
-/// Called by the worker's own thread.
+/// Makes that GPU current for the calling thread.
 std::unique_ptr<Device> claim_device(const Claim& claim);
 
 /// Tests put their own in place of `claim_device`, to plant faults.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "solver/solver.hpp"
 
 namespace windward {
@@ -15,14 +17,11 @@ class FieldCopy {
   FieldView take();
 
  private:
-  struct Part {
-    /// The worker's own device is busy, and belongs to the worker's thread.
-    std::unique_ptr<Device> reader;
-    Buffer array;
-  };
-
   const Solver& solver_;
-  std::vector<Part> parts_;
+  std::vector<Buffer> arrays_;
+  /// One for each GPU. The workers' own devices are busy, and belong to their threads.
+  std::map<std::optional<int>, std::unique_ptr<Device>> readers_;
+  FieldView view_;
 };
 
 }  // namespace windward

@@ -46,11 +46,11 @@ void Recorder::snapshot(Index step) {
 void Recorder::snapshot_in_background(Index step) {
   wait();
   if (!copy_) copy_.emplace(solver_);
-  // Each worker keeps a core, from which to feed its GPU.
-  background_ =
-      in_background(host_cores() - solver_.team().size(), [this, step, field = copy_->take()] {
-        background_seconds_ += seconds_of([&] { record(step, field); });
-      });
+  // Workers must feed their GPUs promptly, which takes a core each and some that stay free.
+  const int cores = host_cores() - (3 * solver_.team().size() + 1) / 2;
+  background_ = in_background(cores, [this, step, field = copy_->take()] {
+    background_seconds_ += seconds_of([&] { record(step, field); });
+  });
 }
 
 void Recorder::check_background() {

@@ -49,13 +49,15 @@ void Solver::advance(Index step, Index count) {
 }
 
 void Solver::advance_to_next_exchange(std::span<const double> factors) {
+  const bool queued = team_.device(0).asynchronous();
   const auto advance_interiors = [&] {
+    if (!exchange_->between_ranks() && !(queued && exchange_->between_tiles())) return;
     const Trace trace("interior");
-    if (exchange_->between_ranks())
-      on_tiles([&](Tile& t) { t.advance_interior(factors, shared_); });
+    // The rim costs a few thin passes. A copy within the node is worth less of that than a message.
+    const double least_share = exchange_->between_ranks() ? 0.5 : 0.95;
+    on_tiles([&](Tile& tile) { tile.advance_interior(factors, shared_, least_share); });
   };
   // A GPU gets its work before the host waits for the parcels; a core, after they are on their way.
-  const bool queued = team_.device(0).asynchronous();
   exchange_->pack();
   if (queued) advance_interiors();
   exchange_->send();

@@ -56,7 +56,8 @@ void Tile::run_pass(const Box& cells, std::span<const double> factors) {
   device_.advance(pass_);
 }
 
-void Tile::advance_interior(std::span<const double> factors, const std::array<bool, 3>& shared) {
+void Tile::advance_interior(std::span<const double> factors, const std::array<bool, 3>& shared,
+                            double least_share) {
   if (owned_.empty()) return;
   const int steps = next_pass(std::ssize(factors));
   const Box whole = target(std::ssize(factors) - steps);
@@ -65,8 +66,8 @@ void Tile::advance_interior(std::span<const double> factors, const std::array<bo
   for (int axis = 0; axis < 3; ++axis) {
     if (shared[axis]) interior = interior.with(axis, safe.lo[axis], safe.hi[axis]);
   }
-  // Otherwise the rim would cost more than there is to hide.
-  if (2 * interior.volume() < whole.volume()) return;
+  if (static_cast<double>(interior.volume()) < least_share * static_cast<double>(whole.volume()))
+    return;
   run_pass(interior, factors.first(steps));
   interior_done_ = interior;
 }

@@ -30,8 +30,10 @@ class Tile {
   // advances as much of the halo as the later ones will read.
 
   /// Takes the first pass over those cells that need nothing from the tiles beside this one along
-  /// the `shared` axes. Optional, and done while the halos travel.
-  void advance_interior(std::span<const double> factors, const std::array<bool, 3>& shared);
+  /// the `shared` axes, if they are at least that share of it. Optional, and done while the halos
+  /// travel.
+  void advance_interior(std::span<const double> factors, const std::array<bool, 3>& shared,
+                        double least_share);
   /// Takes all the steps, but for what `advance_interior` has done.
   void advance(std::span<const double> factors);
 

@@ -99,6 +99,11 @@ def snapshots(path="out.h5"):
         return file["q"][:]
 
 
+def datasets(path="out.h5"):
+    with h5py.File(path) as file:
+        return {name: (file[name].shape, file[name][:].tobytes()) for name in file}
+
+
 def refusal(*args, code=2, **options):
     """The one message of a command that must be refused."""
     done = windward(*args, code=code, timeout=60, **options)

@@ -17,6 +17,7 @@ import pytest
 from harness import (
     BACKEND,
     command_line,
+    datasets,
     peak_memory,
     planted,
     refusal,
@@ -52,11 +53,6 @@ def line_of(*assignments, flags=(), output="out.h5"):
 
 def launch(*assignments, flags=(), output="out.h5", **options):
     return report(*line_of(*assignments, flags=flags, output=output), **options)
-
-
-def datasets(path):
-    with h5py.File(path) as file:
-        return {name: (file[name].shape, file[name][:].tobytes()) for name in file}
 
 
 def expect_as_if_never_stopped(*assignments):
@@ -194,12 +190,13 @@ def last_checkpoint():
         return None
 
 
-def test_kills_at_random_moments():
+@pytest.mark.parametrize("overlap", ["--no-overlap-output", "--overlap-output"])
+def test_kills_at_random_moments(overlap):
     # Mostly writing, so that is where the kills fall.
     deck = ("grid.cells=[53,47]", "time.steps=6300", "output.every=3", "checkpoint.every=20")
     dice, killed = random.Random(6), 0
     for ranks in (3, 3, 1, 2, 3, 1, 3, 2):
-        line = line_of(*deck, flags=["--resume", "--workers", dice.randint(1, 2)])
+        line = line_of(*deck, flags=["--resume", overlap, "--workers", dice.randint(1, 2)])
         before = last_checkpoint()
         with subprocess.Popen(
             command_line(*line, ranks=ranks), stdout=subprocess.DEVNULL
@@ -227,14 +224,15 @@ def test_an_output_whose_structure_was_torn_is_mended():
     expect_as_if_never_stopped(*RICH)
 
 
+@pytest.mark.parametrize("flags", [[], ["--overlap-output"]])
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_a_full_disk_loses_nothing(ranks):
+def test_a_full_disk_loses_nothing(ranks, flags):
     deck = ("grid.cells=[700,700]", "output.every=2", "checkpoint.every=3")
 
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (21_000_000, 21_000_000))
 
-    assert "disk" in refusal(*line_of(*deck), ranks=ranks, code=3, preexec_fn=limit)
+    assert "disk" in refusal(*line_of(*deck, flags=flags), ranks=ranks, code=3, preexec_fn=limit)
     windward("verify", "out.h5")
     assert launch(*deck, flags=["--resume"])["first_step"] == 9
     expect_as_if_never_stopped(*deck)

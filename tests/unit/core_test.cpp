@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "backend/pass.hpp"
 #include "comm/halo_plan.hpp"
 #include "core/decomposition.hpp"
+#include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "support/test_job.hpp"
 
@@ -84,6 +87,27 @@ TEST(Stencil, CardsWithLittleFp64FuseFewerSteps) {
   EXPECT_GE(limited.useful_depth(h200), 4);
   EXPECT_EQ(oblique.useful_depth(l40s), 13);
   EXPECT_EQ(limited.useful_depth(l40s), 2);
+}
+
+TEST(BlockCopy, OnSeveralCoresIsTheSameCopy) {
+  const int cores = host_cores();
+  set_host_cores(3);
+  for (const Index3& cells : {Index3{200003, 1, 1}, {5, 60001, 1}, {31, 17, 401}}) {
+    const Box box{{}, cells};
+    const Layout dense(box);
+    const Layout padded(box.grown({{1, 1, 0}, {2, 0, 1}}));
+    std::vector<double> from(dense.size());
+    std::iota(from.begin(), from.end(), 1.0);
+    std::vector<double> expected(padded.size());
+    std::vector<double> found(padded.size());
+    const BlockCopy block = plan_copy(dense, box, padded, box);
+    copy_block(expected.data(), from.data(), block);
+    copy_block_on_cores(found.data(), from.data(), block);
+    EXPECT_TRUE(found == expected);
+    EXPECT_EQ(block.contiguous(), cells[1] == 1);
+    EXPECT_TRUE(plan_copy(dense, box, dense, box).contiguous());
+  }
+  set_host_cores(cores);
 }
 
 TEST(Weights, AddToExactlyOne) {
