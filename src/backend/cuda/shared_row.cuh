@@ -18,9 +18,11 @@ class SharedRow {
   /// Starts to copy the row that begins at `row`. The lanes copy side by side, whoever's cells
   /// they are.
   __device__ void request(const double* row) {
+    const double2* const from = reinterpret_cast<const double2*>(row) + lane();
+    double2* const to = pairs_ + place(lane());
 #pragma unroll
-    for (unsigned pair = lane(); pair < lane() + pairs; pair += warp_size)
-      __pipeline_memcpy_async(&pairs_[place(pair)], row + 2 * pair, sizeof(double2));
+    for (int i = 0; i < pairs; i += warp_size)
+      __pipeline_memcpy_async(to + i, from + i, sizeof(double2));
   }
 
   /// The calling lane's cells.
@@ -31,7 +33,7 @@ class SharedRow {
   }
 
  private:
-  static constexpr unsigned pairs = warp_size * width / 2;
+  static constexpr int pairs = warp_size * width / 2;
 
   /// Eight lanes are served at once, and this spreads their pairs over all the banks.
   __device__ static unsigned place(unsigned pair) { return pair ^ (pair >> 3 & 1); }

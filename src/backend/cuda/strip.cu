@@ -84,8 +84,8 @@ __global__ void __launch_bounds__(threads)
       }
     }
 #pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      if (!filling && y + r < task.rows) store_run(out + (y + r) * stride[1], u[r], task.stored);
+    for (int r = 0; r < rows && !filling; ++r, out += stride[1]) {
+      store_run(out, u[r], y + r < task.rows ? task.stored : 0);
     }
     end_turn();
   };

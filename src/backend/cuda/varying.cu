@@ -105,12 +105,12 @@ __global__ void __launch_bounds__(warp_size)
   // Where the last row requested begins. Beyond the arrays' ends, any row will do.
   Index at = start - lane() * width + max(-Depth - 1, present.x) * pitch;
   const auto request = [&](int y) {
-    Faces<SharedRow>* const to = slots + ring.following();
+    Faces<SharedRow>* const faces = slots + ring.following();
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-      to[r].along.request(pass.courant[0] + at);
+      faces[r].along.request(pass.courant[0] + at);
       if (y + r > present.x && y + r <= present.y) at += pitch;
-      to[r].between.request(pass.courant[1] + at);
+      faces[r].between.request(pass.courant[1] + at);
       next[r].request(pass.in + at);
     }
     close_batch();
@@ -119,6 +119,8 @@ __global__ void __launch_bounds__(warp_size)
 
   const auto within = [&](int y) { return y >= inside.x && y < inside.y; };
   std::array<HeldRow, Depth> held{};
+  // A row leaves Depth rows after it came.
+  Index to = start - 2 * Depth * pitch;
   const auto advance_rows = [&](int y, auto near_edge) {
     await_batches(0);
     std::array<Cells, rows> u;
@@ -144,9 +146,8 @@ __global__ void __launch_bounds__(warp_size)
       }
     }
 #pragma unroll
-    for (int r = 0; r < rows; ++r) {
-      if (y + r >= Depth && y + r < end)
-        store_run(pass.out + start + (y + r - Depth) * pitch, u[r], task.stored);
+    for (int r = 0; r < rows; ++r, to += pitch) {
+      store_run(pass.out + to, u[r], y + r >= Depth && y + r < end ? task.stored : 0);
     }
   };
   int y = -Depth;

@@ -37,10 +37,10 @@ __device__ Run<Width> load_run(const double* from) {
 /// Bit j is set if cell `first + j` lies in [lo, hi).
 template <int Width>
 __device__ unsigned cells_within(Index first, Index lo, Index hi) {
-  unsigned mask = 0;
-#pragma unroll
-  for (int j = 0; j < Width; ++j) mask |= first + j >= lo && first + j < hi ? 1U << j : 0;
-  return mask;
+  const auto before = [&](Index end) {
+    return static_cast<unsigned>((1ULL << max(min(end - first, Index{Width}), Index{0})) - 1);
+  };
+  return before(hi) & ~before(lo);
 }
 
 /// Stores the cells whose bits are set.
@@ -48,10 +48,13 @@ template <std::size_t Width>
 __device__ void store_run(double* to, const std::array<double, Width>& run, unsigned mask) {
 #pragma unroll
   for (std::size_t j = 0; j < Width; j += 2) {
-    const unsigned bits = (mask >> j) & 3;
-    if (bits == 3) *reinterpret_cast<double2*>(to + j) = {run[j], run[j + 1]};
-    if (bits == 1) to[j] = run[j];
-    if (bits == 2) to[j + 1] = run[j + 1];
+    if ((mask >> j & 3) == 3) __stwb(reinterpret_cast<double2*>(to + j), {run[j], run[j + 1]});
+  }
+  // Only an edge of the target can split a pair.
+  if (((mask ^ mask >> 1) & 0x55555555) == 0) return;
+#pragma unroll
+  for (std::size_t j = 0; j < Width; ++j) {
+    if (mask >> j & 1) to[j] = run[j];
   }
 }
 
