@@ -72,9 +72,12 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
       std::min(choose_depth(numerics, tile, pass, travels), options.halo_depth.value_or(any)));
   const bool direct =
       team.on_gpus() && !options.stage_halos && !team.ranks().any(!team.ranks().takes_gpu_memory());
-  return {decomposition, depth, kernel_for(depth),
+  return {decomposition,
+          depth,
+          kernel_for(depth),
           HaloPlan(numerics, decomposition, team.owners(), team.ranks().rank(), depth),
-          direct ? Memory::device : Memory::pinned};
+          direct ? Memory::device : Memory::pinned,
+          team.on_gpus()};
 }
 
 std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
@@ -91,8 +94,8 @@ std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
 }
 
 double Plan::host_bytes() const {
-  // Besides one in each GPU's pinned buffer.
-  const Index slabs_at_once = 4 + std::ssize(halo.tiles);
+  // Each worker on a GPU also has one in pinned memory.
+  const Index slabs_at_once = 4 + (on_gpus ? std::ssize(halo.tiles) : 0);
   const Index slab = std::min(slab_cells, Box{{}, decomposition.largest()}.volume());
   return 8.0 * static_cast<double>(halo.outgoing_size + halo.incoming_size + slabs_at_once * slab);
 }

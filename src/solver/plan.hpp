@@ -29,6 +29,7 @@ struct Plan {
   HaloPlan halo;
   /// Where messages to and from other ranks lie.
   Memory messages;
+  bool on_gpus;
 
   /// Collective. An outline of the numerics is enough.
   static Plan make(const Numerics& numerics, int dimensions, const Team& team,

@@ -196,25 +196,34 @@ class Run {
     check_files(report_.output_bytes + checkpoints * RunWriter::bytes_for(problem_.grid, 1));
 
     // The reference and the copy of the field are each done without, if memory is short.
-    std::vector<double> device_bytes = plan_.device_bytes(problem_.numerics);
-    double host_bytes = plan_.host_bytes();
-    if (report_.verify.mode == VerifyMode::full) {
-      const double reference =
-          ranks_.rank() == 0 ? reference::Advection::bytes_for(problem_.numerics) : 0;
-      const auto lack = team_.lack_of_memory(device_bytes, host_bytes + reference);
-      if (lack && options_.verify == VerifyMode::full)
-        throw MachineError(*lack + ", or --verify sampled");
-      if (lack) report_.verify.mode = VerifyMode::sampled;
-      host_bytes += lack ? 0 : reference;
-    }
+    if (report_.verify.mode == VerifyMode::full) find_room_for_reference();
+    if (options_.overlap_output) find_room_for_copy();
+  }
+
+  [[nodiscard]] double host_bytes() const {
+    const bool holds_reference = report_.verify.mode == VerifyMode::full && ranks_.rank() == 0;
+    return plan_.host_bytes() +
+           (holds_reference ? reference::Advection::bytes_for(problem_.numerics) : 0);
+  }
+
+  void find_room_for_reference() {
+    const auto lack = team_.lack_of_memory(plan_.device_bytes(problem_.numerics), host_bytes());
+    if (!lack) return;
+    if (options_.verify == VerifyMode::full) throw MachineError(*lack + ", or --verify sampled");
+    report_.verify.mode = VerifyMode::sampled;
+  }
+
+  void find_room_for_copy() {
+    // A run that would fit without the copy must not fail over a close estimate.
+    constexpr double with_spare = 1.1;
     const auto copy_bytes = [](const TileReport& tile) {
       return 8.0 * static_cast<double>(tile.cells.volume());
     };
+    std::vector<double> device_bytes = plan_.device_bytes(problem_.numerics);
     for (int i = 0; i < team_.size(); ++i)
-      device_bytes[i] += copy_bytes(report_.tiles[team_.first() + i]);
-    report_.overlap_output = options_.overlap_output &&
-                             !team_.lack_of_memory(device_bytes, host_bytes + plan_.host_bytes());
-    if (!report_.overlap_output) return;
+      device_bytes[i] += with_spare * copy_bytes(report_.tiles[team_.first() + i]);
+    if (team_.lack_of_memory(device_bytes, host_bytes() + plan_.host_bytes())) return;
+    report_.overlap_output = true;
     for (TileReport& tile : report_.tiles) tile.bytes += copy_bytes(tile);
   }
 
