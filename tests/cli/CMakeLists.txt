@@ -18,7 +18,7 @@ endforeach()
 # The commands again, with one GPU shown as several.
 foreach(gpus 2 3 8)
   math(EXPR peers "1 - ${gpus} % 2")
-  foreach(name reduce schemes checkpoints)
+  foreach(name reduce schemes checkpoints overlap)
     windward_pytest(cli.${name}.cuda.as${gpus} test_${name}.py BACKEND cuda TIMEOUT 900 LABELS cli
                     ENV WINDWARD_FAKE_GPUS=${gpus} WINDWARD_FAKE_PEERS=${peers})
   endforeach()
