@@ -47,7 +47,14 @@ def test_the_plan_counts_the_copy():
 @pytest.mark.any_backend
 def test_it_is_done_without_where_only_the_solver_fits():
     def line(side):
-        flags = (ON, "--dry-run", "--no-output", "--verify=off", f"--backend={BACKEND}")
+        flags = (
+            ON,
+            "--dry-run",
+            "--no-output",
+            "--verify=off",
+            "--workers=1",
+            f"--backend={BACKEND}",
+        )
         return (
             "run",
             write_deck(),

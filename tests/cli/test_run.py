@@ -163,9 +163,8 @@ def test_a_dry_run_plans_and_writes_nothing():
 @pytest.mark.any_backend
 def test_the_solver_holds_two_copies_of_the_field():
     for velocity in ("{x=1}", "{y=1}", "{x=1,y=1}"):
-        plan = run(
-            "grid.cells=[4096,4096]", f"velocity={velocity}", flags=["--dry-run", "--workers=2"]
-        )
+        flags = ["--dry-run", "--workers=2", "--no-overlap-output"]
+        plan = run("grid.cells=[4096,4096]", f"velocity={velocity}", flags=flags)
         staging = 8 * 2**20
         assert sum(tile["bytes"] - staging for tile in plan["tiles"]) < 1.15 * 2 * 8 * 4096**2
 

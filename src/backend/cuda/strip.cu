@@ -44,8 +44,9 @@ template <int Depth>
 __global__ void __launch_bounds__(threads)
     advance_strips(Strips strips, Index3 stride, Weights<double> w, const double* in, double* out) {
   __shared__ SharedRow queue[2][ahead + 1][rows];
-  // The left warp's last cells before each step, of this turn and of the one before.
-  __shared__ double edges[2][rows][Depth];
+  // The left warp's last cells before each step, of this turn and of the one before. Without
+  // `volatile`, lanes that have no use for them read them too, while they are being written.
+  __shared__ volatile double edges[2][rows][Depth];
   const Strips::Task task = strips.task<width>();
   const Index start = task.x + task.y * stride[1] + task.z * stride[2];
   in += start;
