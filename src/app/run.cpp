@@ -28,8 +28,9 @@ class RunCommand final : public Command {
                     "Stop with a checkpoint after so many steps of this launch");
     arguments.flag("--resume", options_.resume,
                    "Go on from the checkpoint, or from step 0 if there is none");
-    arguments.flag("--overlap-output", overlap_,
-                   "Take snapshots while stepping goes on (default: with one rank, on GPUs)");
+    arguments.flag(
+        "--overlap-output", overlap_,
+        "Take snapshots while stepping goes on (default: one rank that writes, on GPUs)");
     arguments.flag("--no-overlap-output", no_overlap_, "Stop stepping for each snapshot");
   }
 
@@ -51,8 +52,8 @@ class RunCommand final : public Command {
     // Again, since MPI and the driver have loaded libraries that may have taken the signals.
     if (stoppable) catch_stop_signals();
 
-    options_.overlap_output =
-        overlap_ || (!no_overlap_ && team.on_gpus() && context.ranks.size() == 1);
+    const bool overlap_pays = options_.output && team.on_gpus() && context.ranks.size() == 1;
+    options_.overlap_output = overlap_ || (overlap_pays && !no_overlap_);
     if (options_.most_seconds) *options_.most_seconds -= context.clock.seconds();
     RunReport report = run(std::move(deck), options_, team);
     count_from_start(report.seconds, context);

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <future>
+#include <mutex>
+#include <queue>
+#include <thread>
 
 #include "core/box.hpp"
 
@@ -19,9 +23,30 @@ void on_cores(Index count, Index grain, const std::function<void(Index, Index)>&
 void set_host_cores(int cores);
 int host_cores();
 
-/// Starts work on a new thread, for which `on_cores` uses that many. Its threads are placed as
-/// numbers above any worker's.
-std::future<void> in_background(int cores, std::function<void()> work);
+/// A thread that takes pieces of work in turn. It lasts, because starting the OpenMP threads under
+/// it holds up the rest of the process for milliseconds. They are placed as numbers above any
+/// worker's.
+class Background {
+ public:
+  /// There, `on_cores` uses that many.
+  explicit Background(int cores);
+  /// Waits for the work in hand.
+  ~Background();
+  Background(const Background&) = delete;
+  Background& operator=(const Background&) = delete;
+
+  std::future<void> start(std::function<void()> work);
+
+ private:
+  void hand_over(std::packaged_task<void()> task);
+  void serve(int cores);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  /// An empty one ends the thread.
+  std::queue<std::packaged_task<void()>> tasks_;
+  std::thread thread_;
+};
 
 /// Has thread number n of every later region call `place(n)` before its first work. The calling
 /// thread is number 0.

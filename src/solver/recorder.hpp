@@ -76,8 +76,9 @@ class Recorder {
   std::optional<FieldCopy> copy_;
   double background_seconds_ = 0;
   std::atomic<bool> abandoned_ = false;
+  std::future<void> under_way_;
   /// Last, since its destructor waits for a thread that uses all the rest.
-  std::future<void> background_;
+  std::optional<Background> background_;
 };
 
 }  // namespace windward

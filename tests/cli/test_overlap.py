@@ -37,6 +37,8 @@ def test_workers_without_cells_have_nothing_to_copy():
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_it_is_the_default_for_one_rank_on_gpus(ranks):
     assert run(ranks=ranks)["overlap_output"]["on"] == (BACKEND == "cuda" and ranks == 1)
+    timed = report("run", write_deck(), "--no-output", "--backend", BACKEND, ranks=ranks)
+    assert not timed["overlap_output"]["on"]
 
 
 def test_the_plan_counts_the_copy():
