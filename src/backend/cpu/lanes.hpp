@@ -63,6 +63,18 @@ WINDWARD_CELL Lanes fma(Lanes a, Lanes b, Lanes c) {
 #endif
 }
 
+/// Each lane's left neighbour, where `before` holds the cells just left of `here`.
+WINDWARD_CELL Lanes left_of(Lanes here, Lanes before) {
+#if defined(__AVX512F__)
+  return {_mm512_castsi512_pd(_mm512_maskz_alignr_epi64(0xff, _mm512_castpd_si512(here.v),
+                                                        _mm512_castpd_si512(before.v), 7))};
+#elif defined(__AVX2__)
+  return {_mm256_shuffle_pd(_mm256_permute2f128_pd(before.v, here.v, 0x21), here.v, 0b0101)};
+#else
+  return {Lanes::Vector{before.v[1], here.v[0]}};
+#endif
+}
+
 /// Lane i takes lane `Choice(i)` of `a` and `b` laid end to end.
 template <auto Choice>
 WINDWARD_CELL Lanes shuffle(Lanes a, Lanes b) {
@@ -70,11 +82,6 @@ WINDWARD_CELL Lanes shuffle(Lanes a, Lanes b) {
     return Lanes{__builtin_shufflevector(a.v, b.v, Choice(I)...)};
   }
   (std::make_integer_sequence<int, lane_count>{});
-}
-
-/// Each lane takes its left neighbour's value, and the first takes zero.
-WINDWARD_CELL Lanes shifted(Lanes a) {
-  return shuffle<[](int i) { return lane_count + i - 1; }>(Lanes::all(0), a);
 }
 
 /// Transposes each square of side 2 * Half, and then each that is twice as large, by swapping two

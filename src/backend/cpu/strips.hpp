@@ -14,8 +14,9 @@
 // What enters at a strip's upwind edges is wrong, and spoils one more cell with each step, so a
 // strip starts `steps` cells upwind of those it stores.
 //
-// Rows are folded, so that each lane has a stretch of its own and a cell's left neighbour is the
-// same lane of the vector before. Ghosts in front repeat the end of the stretch to the left:
+// Where a pass is deep enough to repay it, rows are folded. Each lane then has a stretch of its
+// own, and a cell's left neighbour is the same lane of the vector before, which saves a shuffle.
+// Ghosts in front repeat the end of the stretch to the left:
 //
 //     lane 0:    .  .  |  0  1  2  3  4  5
 //     lane 1:    4  5  |  6  7  8  9 10 11
@@ -31,17 +32,17 @@
 namespace windward::cpu::WINDWARD_ISA {
 
 /// `length` is that of a lane's stretch, at least `lane_count`.
-inline void fold(const double* row, Index length, double* folded) {
+inline void fold(const double* row, Index length, double* to) {
   for (Index i = 0; i < length; i += lane_count) {
     const Index at = std::min(i, length - lane_count);
-    copy_transposed(row + at, length, folded + at * lane_count, lane_count);
+    copy_transposed(row + at, length, to + at * lane_count, lane_count);
   }
 }
 
-inline void unfold(const double* folded, Index length, double* row) {
+inline void unfold(const double* from, Index length, double* row) {
   for (Index i = 0; i < length; i += lane_count) {
     const Index at = std::min(i, length - lane_count);
-    copy_transposed(folded + at * lane_count, lane_count, row + at, length);
+    copy_transposed(from + at * lane_count, lane_count, row + at, length);
   }
 }
 
@@ -49,6 +50,7 @@ template <int Axes>
 class Strip {
  public:
   static constexpr Blocking blocking = strip_blocking(Axes);
+  static constexpr bool folded = Axes < 3;
   /// Rows and steps held in registers at once.
   static constexpr int rows = 4;
   static constexpr int levels = register_count == 32 ? 4 : 2;
@@ -67,19 +69,22 @@ class Strip {
   template <int Rows>
   void advance(const Box& target) {
     const Box box = target.grown(pass_.stencil.reach.times(pass_.steps));
-    const Index length = std::max<Index>(divide_up(box.extent(0), lane_count), lane_count);
+    const Index length =
+        std::max<Index>(divide_up(box.extent(0), lane_count), folded ? lane_count : 1);
     for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
       for (Index y = box.lo[1]; y < box.hi[1]; y += Rows) {
         const Index count = std::min<Index>(Rows, box.hi[1] - y);
         const Index first = pass_.offset({box.lo[0], y, z});
         for (Index k = 0; k < count; ++k) {
-          fold(pass_.in + first + k * pass_.stride[1], length, work_ + k * pitch);
+          const double* const row = pass_.in + first + k * pass_.stride[1];
+          folded ? fold(row, length, work_ + k * pitch)
+                 : copy_cells(row, box.extent(0), work_ + k * pitch);
         }
         // Near the upwind edges, only the first levels are right, or needed.
         Index steps = pass_.steps;
         if (Axes >= 2) steps = std::min(steps, y - box.lo[1] + Rows);
         if (Axes == 3) steps = std::min(steps, z - box.lo[2] + 1);
-        // Memory is idle during the sweeps, so each fetches a row that will be wanted after them.
+        // Memory is idle during a deep pass's sweeps, so each fetches a row that is wanted next.
         const Index onward = Axes == 1 ? target.extent(0) : Rows * pass_.stride[1];
         std::array<const double*, 2 * std::size_t{Rows}> wanted;
         for (Index k = 0; k < Rows; ++k) {
@@ -92,15 +97,16 @@ class Strip {
         if (z < target.lo[2]) continue;
         double* out = pass_.out + pass_.offset({target.lo[0], y, z});
         for (Index k = std::max<Index>(target.lo[1] - y, 0); k < count; ++k) {
-          unfold(work_ + k * pitch, length, plain_);
-          copy_cells(plain_ + pass_.steps, target.extent(0), out + k * pass_.stride[1]);
+          if (folded) unfold(work_ + k * pitch, length, plain_);
+          copy_cells((folded ? plain_ : work_ + k * pitch) + pass_.steps, target.extent(0),
+                     out + k * pass_.stride[1]);
         }
       }
     }
   }
 
  private:
-  static constexpr Index ghosts = Index{levels} * lane_count;
+  static constexpr Index ghosts = folded ? levels * lane_count : 0;
   static constexpr Index pitch = round_up(ghosts + blocking.shape[0] + blocking.depth, 8) + 8;
   static constexpr Index plane_rows = Axes == 3 ? blocking.shape[1] + blocking.depth + rows : 0;
   static_assert((2 + rows + blocking.depth * (1 + plane_rows)) * pitch <= workspace_size);
@@ -126,10 +132,10 @@ class Strip {
     const Index end = length * lane_count;
     for (int k = 0; k < Rows; ++k) {
       for (Index x = k * pitch - ghosts; x < k * pitch; x += lane_count)
-        shifted(Lanes::load(work + end + x)).store(work + x);
+        left_of(Lanes::load(work + end + x), Lanes::all(0)).store(work + x);
     }
     for (Index x = -ghosts; x < end; x += lane_count) {
-      __builtin_prefetch(fetch + x, 0, 2);
+      if (folded) __builtin_prefetch(fetch + x, 0, 2);
       std::array<Lanes, Rows> u;
 #pragma GCC unroll 8
       for (int k = 0; k < Rows; ++k) u[k] = Lanes::load(work + k * pitch + x);
@@ -140,7 +146,7 @@ class Strip {
 #pragma GCC unroll 8
         for (int k = 0; k < Rows; ++k) {
           const Lanes q = u[k];
-          const Lanes left = before[level][k];
+          const Lanes left = folded ? before[level][k] : left_of(q, before[level][k]);
           if constexpr (Axes == 1) {
             u[k] = upwind_cell<1>(w, q, {}, handed_on<1>(w, left));
           } else if constexpr (Axes == 2) {
