@@ -23,9 +23,8 @@ void on_cores(Index count, Index grain, const std::function<void(Index, Index)>&
 void set_host_cores(int cores);
 int host_cores();
 
-/// A thread that takes pieces of work in turn. It lasts, because starting the OpenMP threads under
-/// it holds up the rest of the process for milliseconds. They are placed as numbers above any
-/// worker's.
+/// A thread that takes pieces of work in turn. The OpenMP threads under it are started once, and
+/// placed as numbers above any worker's.
 class Background {
  public:
   /// There, `on_cores` uses that many.
