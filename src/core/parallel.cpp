@@ -15,7 +15,7 @@ int& core_count() {
   return count;
 }
 
-/// Not zero on the thread of a `Background`.
+/// Not zero on a thread that `in_background` has started.
 thread_local int background_cores = 0;
 constexpr int background_number = std::numeric_limits<int>::max();
 
@@ -69,40 +69,12 @@ void place_threads(std::function<void(int)> place) {
   take_place(0);
 }
 
-Background::Background(int cores) : thread_([this, cores] { serve(cores); }) {
-  start([] { on_threads(host_cores(), [](int /*thread*/) {}); }).wait();
-}
-
-Background::~Background() {
-  hand_over({});
-  thread_.join();
-}
-
-std::future<void> Background::start(std::function<void()> work) {
-  std::packaged_task<void()> task(std::move(work));
-  std::future<void> done = task.get_future();
-  hand_over(std::move(task));
-  return done;
-}
-
-void Background::hand_over(std::packaged_task<void()> task) {
-  const std::lock_guard lock(mutex_);
-  tasks_.push(std::move(task));
-  changed_.notify_one();
-}
-
-void Background::serve(int cores) {
-  background_cores = std::max(cores, 1);
-  take_place(background_number);
-  for (;;) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return !tasks_.empty(); });
-    std::packaged_task<void()> task = std::move(tasks_.front());
-    tasks_.pop();
-    lock.unlock();
-    if (!task.valid()) return;
-    task();
-  }
+std::future<void> in_background(int cores, std::function<void()> work) {
+  return std::async(std::launch::async, [cores, work = std::move(work)] {
+    background_cores = std::max(cores, 1);
+    take_place(background_number);
+    work();
+  });
 }
 
 void set_host_cores(int cores) { core_count() = std::max(cores, 1); }

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <future>
-#include <mutex>
-#include <queue>
-#include <thread>
 
 #include "core/box.hpp"
 
@@ -23,29 +19,9 @@ void on_cores(Index count, Index grain, const std::function<void(Index, Index)>&
 void set_host_cores(int cores);
 int host_cores();
 
-/// A thread that takes pieces of work in turn. The OpenMP threads under it are started once, and
-/// placed as numbers above any worker's.
-class Background {
- public:
-  /// There, `on_cores` uses that many.
-  explicit Background(int cores);
-  /// Waits for the work in hand.
-  ~Background();
-  Background(const Background&) = delete;
-  Background& operator=(const Background&) = delete;
-
-  std::future<void> start(std::function<void()> work);
-
- private:
-  void hand_over(std::packaged_task<void()> task);
-  void serve(int cores);
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  /// An empty one ends the thread.
-  std::queue<std::packaged_task<void()>> tasks_;
-  std::thread thread_;
-};
+/// Starts work on a new thread, for which `on_cores` uses that many. Its threads are placed as
+/// numbers above any worker's.
+std::future<void> in_background(int cores, std::function<void()> work);
 
 /// Has thread number n of every later region call `place(n)` before its first work. The calling
 /// thread is number 0.

@@ -47,20 +47,20 @@ void Recorder::snapshot_in_background(Index step) {
   wait();
   if (!copy_) copy_.emplace(solver_);
   // Workers must feed their GPUs promptly, which takes a core each and some that stay free.
-  if (!background_) background_.emplace(host_cores() - (3 * solver_.team().size() + 1) / 2);
-  under_way_ = background_->start([this, step, field = copy_->take()] {
+  const int cores = host_cores() - (3 * solver_.team().size() + 1) / 2;
+  background_ = in_background(cores, [this, step, field = copy_->take()] {
     background_seconds_ += seconds_of([&] { record(step, field); });
   });
 }
 
 void Recorder::check_background() {
-  if (under_way_.valid() &&
-      under_way_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
-    under_way_.get();
+  if (background_.valid() &&
+      background_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    background_.get();
 }
 
 void Recorder::wait() {
-  if (under_way_.valid()) under_way_.get();
+  if (background_.valid()) background_.get();
 }
 
 void Recorder::record(Index step, const FieldView& field) {

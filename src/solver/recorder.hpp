@@ -76,9 +76,8 @@ class Recorder {
   std::optional<FieldCopy> copy_;
   double background_seconds_ = 0;
   std::atomic<bool> abandoned_ = false;
-  std::future<void> under_way_;
   /// Last, since its destructor waits for a thread that uses all the rest.
-  std::optional<Background> background_;
+  std::future<void> background_;
 };
 
 }  // namespace windward
