@@ -112,8 +112,8 @@ class CheckCommand final : public Command {
     const Communicator& ranks = context.ranks;
     options_.devices = team_.options();
     std::string baseline = "[]";
-    ranks.together([&] {
-      if (baseline_ && ranks.rank() == 0) baseline = to_text(read_baseline(*baseline_));
+    ranks.on_rank_0([&] {
+      if (baseline_) baseline = to_text(read_baseline(*baseline_));
     });
     options_.baseline = parse_findings(ranks.broadcast(baseline));
 

@@ -108,8 +108,8 @@ class Reduce {
   }
 
   void create_output() {
-    ranks_.together([&] {
-      if (!options_.output || ranks_.rank() > 0) return;
+    ranks_.on_rank_0([&] {
+      if (!options_.output) return;
       const LaunchRecord launch{0, {report_.deal.groups, report_.deal.parts, 1}, team_.roster()};
       writer_.emplace(*options_.output,
                       ResultHeader{"reduce", deck_.text, record_inputs(deck_.arrays()), {launch}},

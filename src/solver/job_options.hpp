@@ -29,9 +29,8 @@ struct JobOptions {
   /// Collective; see windward::check_output.
   void check_output(const Communicator& ranks, const std::vector<ArraySpec*>& arrays,
                     double bytes) const {
-    ranks.together([&] {
-      if (output && ranks.rank() == 0)
-        windward::check_output(*output, overwrite, inputs(arrays), bytes);
+    ranks.on_rank_0([&] {
+      if (output) windward::check_output(*output, overwrite, inputs(arrays), bytes);
     });
   }
 };

@@ -172,8 +172,8 @@ class Run {
           "checkpoints are kept beside the output; remove --no-output, or checkpoint.every, "
           "--max-time, --max-steps and --resume");
     }
-    ranks_.together([&] {
-      if (!options_.output || ranks_.rank() > 0) return;
+    ranks_.on_rank_0([&] {
+      if (!options_.output) return;
       const std::vector<std::filesystem::path> inputs = options_.inputs(deck_.arrays());
       const std::filesystem::path checkpoint = checkpoint_path(*options_.output);
       const bool replaces = options_.overwrite || options_.resume;
@@ -253,8 +253,8 @@ class Run {
 
   void open_output(Recorder& recorder) {
     std::string inputs = "[]";
-    ranks_.together([&] {
-      if (options_.output && ranks_.rank() == 0) inputs = to_text(record_inputs(deck_.arrays()));
+    ranks_.on_rank_0([&] {
+      if (options_.output) inputs = to_text(record_inputs(deck_.arrays()));
     });
     std::random_device random;
     ResultHeader header{"run",
