@@ -20,6 +20,14 @@ const char* scheme_of(const RunReport& report) {
   return scheme_names[static_cast<int>(report.numerics.scheme)];
 }
 
+/// The scheme, and what sets it apart from the usual.
+std::string method_text(const RunReport& report) {
+  const Numerics& numerics = report.numerics;
+  const bool fixed = numerics.scheme != Scheme::upwind && !numerics.uniform && !numerics.alternates();
+  return fmt::format("{}{}{}", scheme_of(report), fixed ? " with fixed splitting" : "",
+                     numerics.form == Form::ratio ? ", a mixing ratio" : "");
+}
+
 /// A long list is cut down to the slowest tiles, which are the ones that hold a run back.
 std::string tiles_text(const RunReport& report, bool dry_run) {
   constexpr std::size_t most_rows = 32;
@@ -77,7 +85,7 @@ std::string run_summary(const RunReport& report, const RunOptions& options, cons
   const int dimensions = report.grid.dimensions;
   Table lines("ll");
   lines.add({"Problem", fmt::format("{} cells, {}, {} of dt = {} to t = {:g}",
-                                    shape_text(report.grid.cells, dimensions), scheme_of(report),
+                                    shape_text(report.grid.cells, dimensions), method_text(report),
                                     count_text(report.steps, "step"), report.dt, report.time)});
   lines.add({"Backend", team_text(team)});
   lines.add(
@@ -116,6 +124,8 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
       {"split", vector_json(report.split, dimensions)},
       {"cells", vector_json(report.grid.cells, dimensions)},
       {"scheme", scheme_of(report)},
+      {"splitting", splitting_names[static_cast<int>(report.numerics.splitting)]},
+      {"form", form_names[static_cast<int>(report.numerics.form)]},
       {"first_step", report.first_step},
       {"steps", report.steps},
       {"planned_steps", report.planned_steps},

@@ -1,4 +1,5 @@
-windward_library(backend factory.cpp pass.cpp trace.cpp cpu/cpu_device.cpp PUBLIC windward_core windward_exact)
+windward_library(backend factory.cpp pass.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
+                 PUBLIC windward_core windward_exact)
 
 # The CPU kernels are compiled once for each instruction set, and one is chosen at run time. They
 # are always optimised: a shared helper left out of line could be linked in its widest version.
@@ -23,12 +24,15 @@ if(WINDWARD_WITH_CUDA)
     PRIVATE cuda/copy.cu
             cuda/cuda_device.cpp
             cuda/handles.cpp
-            cuda/limited.cu
             cuda/line.cu
             cuda/one_step.cu
             cuda/plane.cu
             cuda/runtime.cpp
             cuda/spin.cu
+            cuda/staged/lines.cu
+            cuda/staged/planes.cu
+            cuda/staged/strips.cu
+            cuda/staged/uniform_strips.cu
             cuda/strip.cu
             cuda/varying.cu)
   target_compile_definitions(windward_backend PUBLIC WINDWARD_WITH_CUDA)

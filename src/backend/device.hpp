@@ -47,8 +47,6 @@ struct Kernel {
   std::string shape;
   /// The steps in a full pass.
   int depth = 1;
-  /// Arrays, laid out like the field, that it needs in `Pass::scratch`.
-  int scratch_arrays = 0;
 };
 
 /// What one worker has claimed: a GPU, or the core that it runs on. Everything above this

@@ -7,6 +7,9 @@ namespace windward {
 Stencil Stencil::of(const Numerics& numerics) {
   Stencil stencil{numerics.scheme, numerics.uniform, numerics.moving_axes(),
                   {1, {}},         numerics.inflow,  {}};
+  stencil.alternates = numerics.alternates();
+  stencil.form = numerics.form;
+  stencil.lead = stencil.alternates ? -0.5 : 0;
   const Orientation orientation = Orientation::of(numerics);
   const Reach reach = numerics.reach();
   for (int i = 0; i < stencil.axes; ++i) {
@@ -22,15 +25,18 @@ Stencil Stencil::of(const Numerics& numerics) {
 
 Index Stencil::useful_depth(double operations_per_byte) const {
   const double bytes = 8.0 * (2 + (uniform ? 0 : axes));
-  const double operations = limited() ? 12.0 * axes : uniform ? 1.0 + axes : 4.0 * axes;
+  const double operations = limited() ? 12.0 * (reach_of(scheme) - 1) * axes : uniform ? 1.0 + axes : 4.0 * axes;
   // Along one axis a step's overlap is a far smaller share of what a kernel holds.
   const double margin = axes == 1 ? 8 : 3;
   return std::max<Index>(std::llround(margin * operations_per_byte * bytes / operations), 2);
 }
 
-int Stencil::sweep_arrays() const {
-  if (!limited() || axes == 1) return 0;
-  return uniform ? axes - 1 : axes;
+Box sweep_box(const Pass& pass, const Box& cells, int axis, bool reversed) {
+  Reach later = pass.stencil.reach;
+  for (int other = 0; other < 3; ++other) {
+    if (reversed ? other >= axis : other <= axis) later.below[other] = later.above[other] = 0;
+  }
+  return cells.grown(later).intersect(pass.bounds);
 }
 
 Pass Pass::over(const Layout& layout, const Numerics& numerics) {

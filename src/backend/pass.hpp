@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "backend/cell.hpp"
+#include "backend/splitting.hpp"
 #include "core/layout.hpp"
 #include "core/numerics.hpp"
 
@@ -19,18 +20,20 @@ struct Stencil {
   Weights<double> weights{};
   double inflow = 0;
   Reach reach;
+  Form form = Form::density;
+  bool alternates = false;
+  /// See SweptCell::start.
+  double lead = 0;
 
   static Stencil of(const Numerics& numerics);
   [[nodiscard]] bool limited() const { return scheme != Scheme::upwind; }
-  /// How many arrays the sweeps of one step need for what they pass to each other.
-  [[nodiscard]] int sweep_arrays() const;
   /// The most steps worth fusing on a device that does so many FP64 operations while its memory
   /// moves one byte. Once memory is no longer the limit, more steps only add overlap.
   [[nodiscard]] Index useful_depth(double operations_per_byte) const;
 };
 
 /// A kernel for varying flow fuses at most this many steps.
-inline constexpr int most_factors = 16;
+inline constexpr int most_factors = 32;
 
 /// One pass over memory: advance the cells of `target` by `steps` steps, from `in` to `out`.
 ///
@@ -41,25 +44,32 @@ struct Pass {
   Stencil stencil;
   Index3 extent{};
   Index3 stride{};
-  /// The domain; see Numerics::bounds. The arrays go at least two cells past its edges.
+  /// The domain; see Numerics::bounds. The arrays go a step's reach past its edges.
   Box bounds;
   Box target;
   int steps = 1;
+  /// The number of the first, in the whole run.
+  Index first_step = 0;
   const double* in = nullptr;
   double* out = nullptr;
   /// Varying flow: the Courant number of the face below each cell, and each step's factor.
   std::array<const double*, 3> courant{};
   std::array<double, most_factors> factor{};
-  /// As many as the kernel asked for.
-  std::array<double*, 3> scratch{};
 
   /// What all passes over arrays of one layout have in common.
   static Pass over(const Layout& layout, const Numerics& numerics);
 
+  /// Whether one of its steps sweeps the last axis first.
+  [[nodiscard]] constexpr bool reversed(int step) const {
+    return stencil.alternates && (first_step + step) % 2 == 1;
+  }
   [[nodiscard]] constexpr Index offset(const Index3& cell) const {
     return cell[0] + cell[1] * stride[1] + cell[2] * stride[2];
   }
 };
+
+/// The cells that a step's sweep along `axis` must update, for its later sweeps to cover `cells`.
+Box sweep_box(const Pass& pass, const Box& cells, int axis, bool reversed);
 
 /// Calls `work` with a run-time value as a compile-time one, if it is among `Values`.
 template <auto... Values, class Value, class Work>
@@ -73,9 +83,20 @@ void with_axes(const Stencil& stencil, Work work) {
 }
 
 template <class Work>
+void with_form(const Stencil& stencil, Work work) {
+  with_constant<Form::density, Form::ratio>(stencil.form, work);
+}
+
+template <class Work>
 void with_limiter(const Stencil& stencil, Work work) {
-  with_constant<Scheme::minmod, Scheme::mc, Scheme::vanleer, Scheme::superbee>(stencil.scheme,
-                                                                               work);
+  with_constant<Scheme::minmod, Scheme::mc, Scheme::vanleer, Scheme::superbee, Scheme::ultimate5,
+                Scheme::mp5>(stencil.scheme, work);
+}
+
+template <class Work>
+void with_scheme(const Stencil& stencil, Work work) {
+  with_constant<Scheme::upwind>(stencil.scheme, work);
+  with_limiter(stencil, work);
 }
 
 }  // namespace windward

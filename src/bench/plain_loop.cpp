@@ -23,7 +23,8 @@ PlainLoop::PlainLoop(const Problem& problem, const Source& initial, const Team& 
   pass_.target = layout_.to_storage(share_of_rank(problem, team.ranks()));
   pass_.factor[0] = 1;
   for (double*& field : fields_) field = new_array(initial);
-  for (int i = 0; i < pass_.stencil.sweep_arrays(); ++i) pass_.scratch[i] = new_array(initial);
+  const int spare = !pass_.stencil.limited() ? 0 : pass_.stencil.uniform ? pass_.stencil.axes - 1 : 5;
+  for (int i = 0; i < spare; ++i) spare_[i] = new_array(initial);
   for (int i = 0; i < pass_.stencil.axes && !pass_.stencil.uniform; ++i) {
     const int axis = layout_.orientation().axis[i];
     pass_.courant[i] = new_array([&](const Box& box) { return problem.courant(axis, box); });
@@ -48,10 +49,11 @@ double PlainLoop::rate(Index steps) {
   team_.ranks().barrier();
   const Stopwatch clock;
   for (Index step = 0; step < steps; ++step) {
+    pass_.first_step = step;
     pass_.in = fields_[step % 2];
     pass_.out = fields_[1 - step % 2];
 #pragma omp parallel num_threads(team_.size())
-    kernels.plain_step(pass_);
+    kernels.plain_step(pass_, spare_);
   }
   return static_cast<double>(all_cells_ * steps) / team_.ranks().max(clock.seconds());
 }

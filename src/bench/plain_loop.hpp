@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "backend/cpu/kernels.hpp"
 #include "backend/device.hpp"
 #include "solver/problem.hpp"
 #include "solver/team.hpp"
@@ -25,6 +26,7 @@ class PlainLoop {
   Layout layout_;
   std::vector<Buffer> arrays_;
   std::array<double*, 2> fields_{};
+  cpu::SweepArrays spare_{};
   Pass pass_;
 };
 

@@ -107,7 +107,12 @@ int TileOwners::rank_of(int tile) const {
 Box stored_box(const Numerics& numerics, const Box& owned, Index depth) {
   if (owned.empty()) return {};
   const Reach reach = numerics.reach();
-  return owned.grown(reach.times(depth)).intersect(numerics.bounds().grown(reach));
+  Reach halo = reach.times(depth);
+  // A limited scheme reads every face of the cells that it reads, and a cell holds its lower ones.
+  if (!numerics.uniform && numerics.scheme != Scheme::upwind) {
+    for (int axis = 0; axis < 3; ++axis) halo.above[axis] += numerics.moving[axis] ? 1 : 0;
+  }
+  return owned.grown(halo).intersect(numerics.bounds().grown(reach));
 }
 
 HaloPlan::HaloPlan(const Numerics& numerics, const Decomposition& decomposition,

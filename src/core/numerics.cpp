@@ -13,7 +13,7 @@ std::array<bool, 3> Numerics::periodic() const {
 }
 
 Reach Numerics::reach() const {
-  const Index upwind = scheme == Scheme::upwind ? 1 : 2;
+  const Index upwind = reach_of(scheme);
   const Index downwind = uniform ? upwind - 1 : upwind;
   Reach reach;
   for (int axis = 0; axis < 3; ++axis) {
@@ -34,11 +34,15 @@ Box Numerics::bounds() const {
   return box;
 }
 
-bool Numerics::closed() const {
+bool Numerics::conserves_mass() const {
   for (int axis = 0; axis < 3; ++axis) {
     if (moving[axis] && boundary[axis] == Boundary::open) return false;
   }
-  return true;
+  return form == Form::density || uniform;
+}
+
+bool Numerics::alternates() const {
+  return scheme != Scheme::upwind && splitting == Splitting::alternating;
 }
 
 std::array<double, 3> round_courant(std::array<double, 3> courant, Scheme scheme) {

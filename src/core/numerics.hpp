@@ -6,8 +6,28 @@
 
 namespace windward {
 
-enum class Scheme { upwind, minmod, mc, vanleer, superbee };
-inline constexpr std::array scheme_names{"upwind", "minmod", "mc", "vanleer", "superbee"};
+enum class Scheme { upwind, minmod, mc, vanleer, superbee, ultimate5, mp5 };
+inline constexpr std::array scheme_names{"upwind",   "minmod",    "mc", "vanleer",
+                                         "superbee", "ultimate5", "mp5"};
+
+/// How many cells a scheme reads upwind of a face.
+constexpr int reach_of(Scheme scheme) {
+  if (scheme == Scheme::upwind) return 1;
+  return scheme == Scheme::ultimate5 || scheme == Scheme::mp5 ? 3 : 2;
+}
+
+/// Whether each cell's volume goes through the sweeps with it, which costs a division and keeps
+/// the scheme monotone in varying flow. A cell with less than `least_volume` counts as empty.
+constexpr bool carries_volume(Scheme scheme) { return scheme == Scheme::ultimate5; }
+inline constexpr double least_volume = 0x1p-44;
+
+/// How a limited scheme combines its sweeps. Only `alternating` is second order in varying flow.
+enum class Splitting { alternating, fixed };
+inline constexpr std::array splitting_names{"alternating", "fixed"};
+
+/// Whether the tracer is conserved and can be compressed, or keeps its value along the flow.
+enum class Form { density, ratio };
+inline constexpr std::array form_names{"density", "ratio"};
 
 enum class Boundary { periodic, wall, open };
 inline constexpr std::array boundary_names{"periodic", "wall", "open"};
@@ -27,6 +47,8 @@ struct Numerics {
   /// arithmetic, and `courant` describes it. Otherwise each face has a Courant number.
   bool uniform = true;
   std::array<double, 3> courant{};
+  Splitting splitting = Splitting::fixed;
+  Form form = Form::density;
 
   [[nodiscard]] int moving_axes() const;
   [[nodiscard]] std::array<bool, 3> periodic() const;
@@ -34,8 +56,10 @@ struct Numerics {
   [[nodiscard]] Reach reach() const;
   /// All cells that can hold a value: without end along periodic axes.
   [[nodiscard]] Box bounds() const;
-  /// Whether no mass can enter or leave.
-  [[nodiscard]] bool closed() const;
+  /// Whether the sum over all cells must stay as it is.
+  [[nodiscard]] bool conserves_mass() const;
+  /// Whether odd steps take their sweeps in reverse.
+  [[nodiscard]] bool alternates() const;
 };
 
 /// Rounds the Courant numbers of a uniform flow, keeping their signs. For upwind they become

@@ -21,7 +21,7 @@ void check_keys(const Deck& deck) {
                        "time.dt",         "time.cfl",        "scheme.name",
                        "boundary.x",      "boundary.y",      "boundary.z",
                        "boundary.inflow", "output.every",    "checkpoint.every",
-                       "verify.exact",    "verify.max_error"});
+                       "verify.exact",    "verify.max_error", "scheme.splitting", "tracer.form"});
 }
 
 std::optional<double> positive(const Deck& deck, const std::string& key) {
@@ -133,6 +133,17 @@ TimeSpec parse_time(const Deck& deck) {
   return time;
 }
 
+void parse_scheme(const Deck& deck, AdvectionDeck& result) {
+  result.scheme = static_cast<Scheme>(deck.choice("scheme.name", scheme_names).value_or(0));
+  result.form = static_cast<Form>(deck.choice("tracer.form", form_names).value_or(0));
+  const VelocitySpec& velocity = result.velocity;
+  const bool numbers = !velocity.streamfunction &&
+      std::ranges::all_of(velocity.components, [](const FieldSpec& c) { return c.number().has_value(); });
+  result.splitting = numbers ? Splitting::fixed : Splitting::alternating;
+  if (const auto given = deck.choice("scheme.splitting", splitting_names))
+    result.splitting = static_cast<Splitting>(*given);
+}
+
 void parse_boundaries(const Deck& deck, AdvectionDeck& result) {
   for (int axis = 0; axis < 3; ++axis) {
     const std::string key = fmt::format("boundary.{}", axis_names[axis]);
@@ -193,13 +204,19 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
   result.initial = parse_field(deck, "initial.q", space).value();
   result.velocity = parse_velocity(deck, result.grid.dimensions, space);
   result.time = parse_time(deck);
-  result.scheme = static_cast<Scheme>(deck.choice("scheme.name", scheme_names).value_or(0));
+  parse_scheme(deck, result);
   parse_boundaries(deck, result);
   result.output_every = deck.whole("output.every", 1, most_steps);
   result.checkpoint_every = deck.whole("checkpoint.every", 1, most_steps);
   parse_verify(deck, space, result);
   result.text = deck.text();
   return result;
+}
+
+std::string with_fixed_splitting(const std::string& text) {
+  Deck deck(text, "the stored deck", "");
+  deck.set("scheme.splitting=fixed");
+  return deck.text();
 }
 
 }  // namespace windward

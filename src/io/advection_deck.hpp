@@ -37,6 +37,8 @@ struct AdvectionDeck {
   VelocitySpec velocity;
   TimeSpec time;
   Scheme scheme = Scheme::upwind;
+  Splitting splitting = Splitting::fixed;
+  Form form = Form::density;
   std::array<Boundary, 3> boundary{};
   double inflow = 0;
   /// Steps between snapshots, besides the first and last.
@@ -58,5 +60,8 @@ inline constexpr Index most_steps = Index{1} << 53;
 /// Applies the --set overrides to a deck, then reads it. A grid that comes from the arrays is
 /// written into the deck's text.
 AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrides = {});
+
+/// The text of a deck, made to say that its splitting is fixed.
+std::string with_fixed_splitting(const std::string& text);
 
 }  // namespace windward

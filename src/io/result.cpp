@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/text.hpp"
+#include "io/advection_deck.hpp"
 #include "windward/version.hpp"
 
 namespace windward {
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t longest_status = 7;
 
 }  // namespace
+
+std::string ResultHeader::run_deck() const { return format < 2 ? with_fixed_splitting(deck) : deck; }
 
 void write_header(hdf5::File& file, const ResultHeader& header) {
   file.set("format_version", format_version);
@@ -54,6 +57,7 @@ ResultHeader read_header(const hdf5::File& file, const fs::path& path) {
   if (status == status_names.end()) throw InputError(path.string() + " has an unknown status");
   header.status = static_cast<Status>(status - status_names.begin());
   header.run_id = file.text("run_id").value_or("");
+  header.format = static_cast<Index>(*format);
   return header;
 }
 

@@ -11,7 +11,7 @@
 
 namespace windward {
 
-inline constexpr Index format_version = 1;
+inline constexpr Index format_version = 2;
 
 enum class Status { running, ok, failed, stopped };
 inline constexpr std::array status_names{"running", "ok", "failed", "stopped"};
@@ -27,6 +27,11 @@ struct ResultHeader {
   Status status = Status::running;
   /// Of a run: a random name, which its output and its checkpoints share.
   std::string run_id;
+  /// Of the file that it was read from.
+  Index format = format_version;
+
+  /// A run's deck as this version must read it. Format 1 knew only the fixed splitting.
+  [[nodiscard]] std::string run_deck() const;
 };
 
 void write_header(hdf5::File& file, const ResultHeader& header);

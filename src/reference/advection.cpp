@@ -9,7 +9,7 @@
 namespace windward::reference {
 namespace {
 
-constexpr Index ghosts = 2;
+constexpr Index ghosts = 3;
 
 Box with_ghosts(Box box, const Numerics& numerics) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -37,22 +37,44 @@ inline double leaving(Scheme scheme, const double* s, Index i, Index ahead, doub
   return std::fma(1 - speed, half_slope(scheme, s[i] - s[i - ahead], s[i + ahead] - s[i]), s[i]);
 }
 
+/// A fifth-order scheme's flux out of cell i, towards its neighbour at i + ahead.
+inline double carried(Scheme scheme, const double* s, Index i, Index ahead, double speed,
+                      double room) {
+  return std::fma(speed, s[i],
+                  fifth_order_excess(scheme, speed, room,
+                                     {s[i - 2 * ahead], s[i - ahead], s[i], s[i + ahead],
+                                      s[i + 2 * ahead]}));
+}
+
 WINDWARD_CLONED void sweep_row(double* next, const double* q, Index count, Scheme scheme,
                                Index ahead, double speed) {
   for (Index i = 0; i < count; ++i) {
+    if (reach_of(scheme) == 3) {
+      next[i] = q[i] - (carried(scheme, q, i, ahead, speed, 1 - speed) -
+                        carried(scheme, q, i - ahead, ahead, speed, 1 - speed));
+      continue;
+    }
     const double out = leaving(scheme, q, i, ahead, speed);
     const double in = leaving(scheme, q, i - ahead, ahead, speed);
     next[i] = std::fma(-speed, out - in, q[i]);
   }
 }
 
-/// The flux through the face below each cell.
-WINDWARD_CLONED void flux_row(double* flux, const double* s, const double* courant, Index count,
-                              Scheme scheme, Index stride, double factor) {
+/// The flux through the face below each cell. `room` is null unless volumes are carried.
+WINDWARD_CLONED void flux_row(double* flux, const double* s, const double* room,
+                              const double* courant, Index count, Scheme scheme, Index stride,
+                              double factor) {
   for (Index i = 0; i < count; ++i) {
     const double c = factor * courant[i];
-    flux[i] = c * (c > 0 ? leaving(scheme, s, i - stride, stride, c)
-                         : leaving(scheme, s, i, -stride, -c));
+    const double speed = std::abs(c);
+    const Index from = c > 0 ? i - stride : i;
+    const Index ahead = c > 0 ? stride : -stride;
+    if (reach_of(scheme) == 3) {
+      const double stays = room != nullptr ? room[from] : 1 - speed;
+      flux[i] = (c > 0 ? 1 : -1) * carried(scheme, s, from, ahead, speed, stays);
+    } else {
+      flux[i] = c * leaving(scheme, s, from, ahead, speed);
+    }
   }
 }
 
@@ -71,24 +93,24 @@ Advection::Advection(const Numerics& numerics, const Patch& initial,
   };
   q_ = pad(initial);
   next_ = q_;
-  if (numerics.uniform) return;
-  flux_ = q_;
   for (int axis = 0; axis < 3; ++axis) {
-    if (numerics.moving[axis]) courant_[axis] = pad(courant[axis]);
+    if (numerics.moving[axis]) axes_.push_back(axis);
   }
+  if (numerics.uniform) return;
+  flux_ = s_ = d_ = divergence_ = q_;
+  if (carries_volume(numerics.scheme)) room_ = first_volume_ = q_;
+  for (const int axis : axes_) courant_[axis] = pad(courant[axis]);
 }
 
 double Advection::bytes_for(const Numerics& numerics) {
-  const int arrays = numerics.uniform ? 4 : 7 + 2 * numerics.moving_axes();
+  const int arrays = numerics.uniform ? 4 : (carries_volume(numerics.scheme) ? 10 : 8) + 2 * numerics.moving_axes();
   return 8.0 * arrays * static_cast<double>(with_ghosts({{}, numerics.cells}, numerics).volume());
 }
 
-void Advection::step(double factor) {
-  if (!numerics_.uniform) return step_general(factor);
+void Advection::step(Index number, double factor) {
+  if (!numerics_.uniform) return step_general(numerics_.alternates() && number % 2 == 1, factor);
   if (numerics_.scheme == Scheme::upwind) return step_uniform_upwind();
-  for (int axis = 0; axis < 3; ++axis) {
-    if (numerics_.moving[axis]) sweep_uniform_limited(axis);
-  }
+  for (const int axis : axes_) sweep_uniform_limited(axis);
 }
 
 Patch Advection::field() const {
@@ -107,11 +129,18 @@ void Advection::for_each_row(const Box& box, Row row) const {
   });
 }
 
+template <class Visit>
+void Advection::for_all(Visit visit) const {
+  for_each_row(cells_, [&](Index first, Index end) {
+    for (Index i = first; i < end; ++i) visit(i);
+  });
+}
+
 /// A ghost repeats the far side of a periodic axis, and otherwise the edge cell, so that a
 /// difference across the edge is zero.
 void Advection::fill_ghosts(Array& values, int axis) const {
   const Index count = cells_.extent(axis);
-  for (const Index ghost : {Index{-2}, Index{-1}, count, count + 1}) {
+  for (const Index ghost : {Index{-3}, Index{-2}, Index{-1}, count, count + 1, count + 2}) {
     const Index source = numerics_.boundary[axis] == Boundary::periodic
                              ? wrap(ghost, count)
                              : std::clamp<Index>(ghost, 0, count - 1);
@@ -125,8 +154,7 @@ void Advection::fill_ghosts(Array& values, int axis) const {
 void Advection::step_uniform_upwind() {
   std::array<double, 3> weight{};
   Index3 upwind{};
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!numerics_.moving[axis]) continue;
+  for (const int axis : axes_) {
     fill_ghosts(q_, axis);
     weight[axis] = std::abs(numerics_.courant[axis]);
     upwind[axis] = numerics_.courant[axis] > 0 ? -stride_[axis] : stride_[axis];
@@ -147,12 +175,14 @@ void Advection::sweep_uniform_limited(int axis) {
   q_.swap(next_);
 }
 
-void Advection::find_fluxes(const Array& s, int axis, double factor) {
+void Advection::find_fluxes(int axis, double factor) {
+  fill_ghosts(s_, axis);
+  if (!room_.empty()) fill_ghosts(room_, axis);
   const Array& courant = courant_[axis];
   const Index lo = cells_.lo[axis];
   const Index hi = cells_.hi[axis];
   for_each_row(cells_.with(axis, lo, hi + 1), [&](Index first, Index end) {
-    flux_row(&flux_[first], &s[first], &courant[first], end - first, numerics_.scheme,
+    flux_row(&flux_[first], &s_[first], room_.empty() ? nullptr : &room_[first], &courant[first], end - first, numerics_.scheme,
              stride_[axis], factor);
   });
   if (numerics_.boundary[axis] == Boundary::periodic) return;
@@ -169,29 +199,83 @@ void Advection::find_fluxes(const Array& s, int axis, double factor) {
 /// Upwind takes every axis's fluxes from the old field. A limited scheme takes them from the field
 /// as swept so far, with the compression by those sweeps put back, so that a uniform field in a
 /// flow without divergence stays uniform.
-void Advection::step_general(double factor) {
+void Advection::step_general(bool reversed, double factor) {
+  next_ = s_ = q_;
   const bool split = numerics_.scheme != Scheme::upwind;
-  next_ = q_;
-  if (split) {
-    swept_ = q_;
-    divergence_.assign(q_.size(), 0.0);
+  if (split || numerics_.form == Form::ratio) measure_flow(factor);
+  if (split) start_sweeps();
+  for (std::size_t i = 0; i < axes_.size(); ++i) {
+    sweep(axes_[reversed ? axes_.size() - 1 - i : i], factor);
   }
-  Array& s = split ? swept_ : q_;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!numerics_.moving[axis]) continue;
-    const Index up = stride_[axis];
-    fill_ghosts(s, axis);
-    find_fluxes(s, axis, factor);
-    for_each_row(cells_, [&](Index first, Index end) {
-      for (Index i = first; i < end; ++i) next_[i] -= flux_[i + up] - flux_[i];
-      if (!split) return;
-      for (Index i = first; i < end; ++i) {
-        divergence_[i] += factor * courant_[axis][i + up] - factor * courant_[axis][i];
-        swept_[i] = next_[i] + q_[i] * divergence_[i];
-      }
+  if (numerics_.form == Form::ratio) finish_ratio();
+  q_.swap(next_);
+}
+
+void Advection::measure_flow(double factor) {
+  const bool volumes = carries_volume(numerics_.scheme);
+  Array& traffic = first_volume_;
+  std::ranges::fill(divergence_, 0.0);
+  std::ranges::fill(traffic, 0.0);
+  for (const int axis : axes_) {
+    const Array& c = courant_[axis];
+    for_all([&, up = stride_[axis]](Index i) {
+      divergence_[i] += factor * c[i + up] - factor * c[i];
+      if (volumes) traffic[i] += std::abs(factor * c[i]) + std::abs(factor * c[i + up]);
     });
   }
-  q_.swap(next_);
+  if (!volumes) return;
+  // Half of the traffic and divergence together is what flows out.
+  for_all([&](Index i) { first_volume_[i] = 0.5 * (divergence_[i] + std::max(traffic[i], 2.0)); });
+}
+
+void Advection::start_sweeps() {
+  const bool density = numerics_.form == Form::density;
+  if (carries_volume(numerics_.scheme)) {
+    d_ = first_volume_;
+    if (density) return for_all([&](Index i) { s_[i] = q_[i] * (2 - d_[i]); });
+    return for_all([&](Index i) { next_[i] = q_[i] * d_[i]; });
+  }
+  std::ranges::fill(d_, 0.0);
+  if (!density || !numerics_.alternates()) return;
+  for_all([&](Index i) {
+    d_[i] = -0.5 * divergence_[i];
+    s_[i] = std::fma(q_[i], d_[i], q_[i]);
+  });
+}
+
+void Advection::sweep(int axis, double factor) {
+  const bool volumes = carries_volume(numerics_.scheme);
+  const Index up = stride_[axis];
+  const auto below = [&](Index i) { return factor * courant_[axis][i]; };
+  const auto spread = [&](Index i) { return below(i + up) - below(i); };
+  if (volumes) {
+    for_all([&](Index i) {
+      room_[i] = std::fma(-0.5, std::abs(below(i)) + std::abs(below(i + up)) + spread(i), d_[i]);
+    });
+  }
+  find_fluxes(axis, factor);
+  for_all([&](Index i) { next_[i] -= flux_[i + up] - flux_[i]; });
+  if (volumes) {
+    for_all([&](Index i) {
+      d_[i] -= spread(i);
+      s_[i] = d_[i] > least_volume ? next_[i] * (1 / d_[i]) : 0;
+    });
+  } else if (numerics_.scheme != Scheme::upwind) {
+    for_all([&](Index i) {
+      d_[i] += spread(i);
+      s_[i] = next_[i] + q_[i] * d_[i];
+    });
+  }
+}
+
+void Advection::finish_ratio() {
+  if (numerics_.scheme == Scheme::upwind) {
+    for_all([&](Index i) { next_[i] = std::fma(q_[i], divergence_[i], next_[i]); });
+  } else if (carries_volume(numerics_.scheme)) {
+    next_ = s_;
+  } else {
+    for_all([&](Index i) { next_[i] = std::fma(0.5 * d_[i], s_[i] - q_[i], s_[i]); });
+  }
 }
 
 }  // namespace windward::reference

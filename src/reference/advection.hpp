@@ -16,8 +16,8 @@ class Advection {
   /// more layer along `axis`. It is unused for uniform flow and for still axes.
   Advection(const Numerics& numerics, const Patch& initial, const std::array<Patch, 3>& courant);
 
-  /// Takes one step, with the whole flow multiplied by `factor`.
-  void step(double factor);
+  /// Takes the run's step of that number, with the whole flow multiplied by `factor`.
+  void step(Index number, double factor);
   [[nodiscard]] Patch field() const;
 
   /// The most memory that the reference needs for a whole domain.
@@ -29,20 +29,32 @@ class Advection {
   void fill_ghosts(Array& values, int axis) const;
   void step_uniform_upwind();
   void sweep_uniform_limited(int axis);
-  void step_general(double factor);
-  void find_fluxes(const Array& s, int axis, double factor);
+  void step_general(bool reversed, double factor);
+  void measure_flow(double factor);
+  void start_sweeps();
+  void sweep(int axis, double factor);
+  void find_fluxes(int axis, double factor);
+  void finish_ratio();
 
   /// Calls `row(first, end)` with the array positions of each row of a box.
   template <class Row>
   void for_each_row(const Box& box, Row row) const;
+  /// Calls `visit(i)` with the array position of each cell.
+  template <class Visit>
+  void for_all(Visit visit) const;
 
   Numerics numerics_;
   Box cells_;
-  /// The cells, and two layers of ghosts at each end of every moving axis.
+  /// The cells, and three layers of ghosts at each end of every moving axis.
   Box padded_;
   Index3 stride_;
   std::array<Array, 3> courant_;
-  Array q_, next_, flux_, swept_, divergence_;
+  std::vector<int> axes_;
+  Array q_, next_;
+  /// Varying flow, in the terms of docs/schemes.md; `next_` is m. `d_` is D, or else the volume.
+  Array flux_, s_, d_, room_;
+  /// Each cell's whole divergence in this step, and its volume at the start.
+  Array divergence_, first_volume_;
 };
 
 }  // namespace windward::reference

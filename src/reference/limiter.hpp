@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/numerics.hpp"
@@ -22,10 +23,46 @@ inline double half_slope(Scheme scheme, double a, double b) {
       return std::copysign(least * (most / (least + most)), a);
     case Scheme::superbee:
       return std::copysign(std::min(least, 0.5 * most), a);
-    case Scheme::upwind:
-      break;
+    default:
+      return 0;
   }
-  return 0;
+}
+
+/// The one nearer to zero, or zero if their signs differ.
+inline double minmod(double a, double b) {
+  return std::clamp(0.0, std::min(a, b), std::max(a, b));
+}
+
+/// What a fifth-order scheme carries through a face beyond c times its upwind cell, at a Courant
+/// number c of 0 or more. `s` is the five cells around that one, along the flow, and `room` is the
+/// share of it that stays.
+inline double fifth_order_excess(Scheme scheme, double c, double room,
+                                 const std::array<double, 5>& s) {
+  const double behind = s[2] - s[1];
+  const double ahead = s[3] - s[2];
+  // The curvatures of the three middle cells.
+  const double before = behind - (s[1] - s[0]);
+  const double here = ahead - behind;
+  const double after = (s[4] - s[3]) - ahead;
+
+  // c (1 - c) / 2 * (ahead - (1 + c) / 3 * (here + (2 - c) / 4 * (third - (2 + c) / 5 * fourth)))
+  const double third = after - here;
+  const double fourth = third - (here - before);
+  double sum = std::fma(-std::fma(c, 0.2, 0.4), fourth, third);
+  sum = std::fma(std::fma(c, -0.25, 0.5), sum, here);
+  sum = std::fma(-std::fma(c, 1.0 / 3, 1.0 / 3), sum, ahead);
+  const double weight = c * std::fma(c, -0.5, 0.5);
+  const double excess = weight * sum;
+  if (scheme == Scheme::ultimate5) return minmod(excess, minmod(c * ahead, room * behind));
+
+  const auto agreed = [](double a, double b) {
+    return minmod(minmod(std::fma(4, a, -b), std::fma(4, b, -a)), minmod(a, b));
+  };
+  const auto [low_ahead, high_ahead] =
+      std::minmax({0.0, c * ahead, 0.5 * c * (ahead - agreed(here, after))});
+  const auto [low_behind, high_behind] =
+      std::minmax({0.0, room * behind, weight * std::fma(8.0 / 3, agreed(here, before), behind)});
+  return std::clamp(excess, std::max(low_ahead, low_behind), std::min(high_ahead, high_behind));
 }
 
 }  // namespace windward::reference

@@ -35,7 +35,9 @@ Index3 next_along(int axis, Index3 cell) {
 Numerics outline_numerics(const AdvectionDeck& deck) {
   const VelocitySpec& velocity = deck.velocity;
   Numerics numerics{deck.grid.cells, deck.scheme, deck.boundary, deck.inflow};
-  numerics.uniform = !velocity.factor && !velocity.streamfunction;
+  numerics.splitting = deck.splitting;
+  numerics.form = deck.form;
+  numerics.uniform = !velocity.factor && !velocity.streamfunction && !numerics.alternates();
   for (int axis = 0; axis < 3; ++axis) {
     const auto speed = velocity.components[axis].number();
     numerics.moving[axis] = velocity.streamfunction ? axis < 2 : speed != 0.0;
@@ -44,7 +46,7 @@ Numerics outline_numerics(const AdvectionDeck& deck) {
     numerics.courant[axis] = speed.value_or(0) / deck.grid.spacing(axis);
   }
   // No flow at all is uniform flow along x, at speed zero.
-  if (numerics.moving_axes() == 0) return {deck.grid.cells};
+  if (numerics.moving_axes() == 0) return {.cells = deck.grid.cells, .splitting = deck.splitting, .form = deck.form};
   if (!numerics.uniform) numerics.courant = {};
   return numerics;
 }

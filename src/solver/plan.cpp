@@ -81,7 +81,7 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
 }
 
 std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
-  const int arrays = 2 + kernel.scratch_arrays + (numerics.uniform ? 0 : numerics.moving_axes());
+  const int arrays = 2 + (numerics.uniform ? 0 : numerics.moving_axes());
   std::vector<double> bytes;
   for (const TileHalo& tile : halo.tiles) {
     const Index staging = std::min(slab_cells, tile.layout.size());

@@ -142,7 +142,7 @@ std::string Recorder::judge(const Totals& totals) const {
     return fmt::format("the field is not finite in {} at step {}; scale it down, or check the flow",
                        count_text(totals.not_finite, "cell"), state_.record.step);
   }
-  if (!check_mass_ || !problem_.numerics.closed()) return {};
+  if (!check_mass_ || !problem_.numerics.conserves_mass()) return {};
   // Rounding is relative, but for subnormal values, where it is a fixed amount in each cell.
   const double each_step = 0x1p-50 * state_.largest_absolute_sum +
                            0x1p-1071 * static_cast<double>(problem_.grid.box().volume());

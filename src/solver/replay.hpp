@@ -18,8 +18,7 @@ class Replay {
     constexpr Index batch = 4096;
     while (step_ < step) {
       for (const double factor : schedule_.factors(step_, std::min(batch, step - step_))) {
-        reference_.step(factor);
-        ++step_;
+        reference_.step(step_++, factor);
       }
     }
   }

@@ -27,7 +27,7 @@ std::shared_ptr<const RunReader> try_to_read(const fs::path& output) {
 
 Deck fixed_part(const std::string& text) {
   Deck deck(text, "the deck", "");
-  for (const char* removal : {"checkpoint=", "verify=", "time.steps=", "time.end="})
+  for (const char* removal : {"checkpoint=", "verify=", "time.steps=", "time.end=", "scheme.splitting="})
     deck.set(removal);
   return deck;
 }
@@ -36,13 +36,27 @@ Index planned_steps(const std::string& text, double dt) {
   return count_steps(parse_advection(Deck(text, "the stored deck", "")).time, dt);
 }
 
-void require_same_deck(const AdvectionDeck& deck, const std::string& earlier, double dt,
+/// A run keeps its splitting, so a deck that names none also goes on with one that began as fixed.
+void require_same_splitting(AdvectionDeck& deck, const std::string& earlier, const fs::path& output) {
+  const Splitting before = parse_advection(Deck(earlier, "the stored deck", "")).splitting;
+  if (deck.splitting == before || deck.scheme == Scheme::upwind) return;
+  if (before != Splitting::fixed || Deck(deck.text, "the deck", "").has("scheme.splitting")) {
+    refuse(output, fmt::format("it began with scheme.splitting = \"{}\", which this deck must keep",
+                               splitting_names[static_cast<int>(before)]));
+  }
+  deck.splitting = before;
+  deck.text = with_fixed_splitting(deck.text);
+}
+
+void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double dt,
                        const fs::path& output) {
+  const std::string earlier = header.run_deck();
   if (const auto key = fixed_part(deck.text).first_difference(fixed_part(earlier))) {
     refuse(output, fmt::format("its deck has another {}, and only checkpoint, verify and a later "
                                "time.steps or time.end may differ",
                                *key));
   }
+  require_same_splitting(deck, earlier, output);
   const Index before = planned_steps(earlier, dt);
   if (const Index now = count_steps(deck.time, dt); now < before) {
     refuse(output, fmt::format("it was to take {}, and this deck ends at step {}",
@@ -74,7 +88,7 @@ std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReade
   return found;
 }
 
-std::optional<Resumption> look(const AdvectionDeck& deck, const fs::path& output) {
+std::optional<Resumption> look(AdvectionDeck& deck, const fs::path& output) {
   const std::shared_ptr<const RunReader> reader = try_to_read(output);
   if (reader && reader->header().status != Status::running && !reader->snapshots().empty() &&
       reader->snapshots().back().step == planned_steps(reader->header().deck, reader->dt())) {
@@ -92,7 +106,7 @@ std::optional<Resumption> look(const AdvectionDeck& deck, const fs::path& output
 
   // Only this run's own unfinished output may be replaced.
   if (reader) {
-    require_same_deck(deck, reader->header().deck, reader->dt(), output);
+    require_same_deck(deck, reader->header(), reader->dt(), output);
   } else if (fs::exists(output) && !holds_text(output, deck.text)) {
     refuse(output, "it is not a result of this deck");
   }
@@ -121,7 +135,7 @@ std::optional<Resumption> find_resumption(AdvectionDeck& deck, const fs::path& o
   std::optional<Resumption> found;
   ranks.together([&] {
     found = look(deck, output);
-    if (found) require_same_deck(deck, found->state.header.deck, found->state.dt, output);
+    if (found) require_same_deck(deck, found->state.header, found->state.dt, output);
   });
   if (!found) return found;
   find_same_inputs(deck, found->state.header.inputs, output, ranks);

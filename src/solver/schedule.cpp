@@ -15,10 +15,17 @@ Index steps_to_reach(double end, double dt) {
   return steps > static_cast<double>(most_steps) ? most_steps + 1 : static_cast<Index>(steps);
 }
 
+/// What limits the step, in the flow as given or reversed. A mixing ratio is replaced by what flows
+/// in, which is what would flow out in reverse.
+Outflow limit_of(const AdvectionDeck& deck, const FlowSurvey& flow, bool reversed) {
+  if (deck.form == Form::ratio) reversed = flow.backward.rate > flow.forward.rate;
+  return reversed ? flow.backward : flow.forward;
+}
+
 /// The fastest outflow under the factor at `count` times, (i + offset) * interval.
 Outflow fastest_at(const AdvectionDeck& deck, const FlowSurvey& flow, Index count, double offset,
                    double interval) {
-  if (!deck.velocity.factor) return flow.forward;
+  if (!deck.velocity.factor) return limit_of(deck, flow, false);
   Formula::Evaluator at(*deck.velocity.factor);
   if (deck.velocity.factor->constant()) count = std::min<Index>(count, 1);
   Outflow fastest;
@@ -31,7 +38,7 @@ Outflow fastest_at(const AdvectionDeck& deck, const FlowSurvey& flow, Index coun
       throw InputError(fmt::format("{}: is {} at t = {:g}; it must be finite",
                                    deck.velocity.factor_where, canonical(factor), at[0]));
     }
-    const Outflow& outflow = factor < 0 ? flow.backward : flow.forward;
+    const Outflow outflow = limit_of(deck, flow, factor < 0);
     if (std::abs(factor) * outflow.rate > fastest.rate) {
       fastest = {std::abs(factor) * outflow.rate, outflow.cell};
     }
@@ -86,7 +93,8 @@ void refuse_if_unstable(const AdvectionDeck& deck, const Numerics& numerics, Out
       "{}: the step is unstable: {} {:.13g}, and the limit is 1; the largest stable dt is {}",
       deck.time.where,
       by_axis ? "the Courant number along one axis is"
-              : "the outgoing Courant numbers of " + cell + " add to",
+              : fmt::format("the {} Courant numbers of {} add to",
+                            deck.form == Form::ratio ? "incoming or outgoing" : "outgoing", cell),
       fastest.rate * dt, 1 / fastest.rate));
 }
 

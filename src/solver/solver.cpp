@@ -41,21 +41,21 @@ void Solver::advance(Index step, Index count) {
     const std::vector<double> factors =
         problem_.schedule.factors(step, std::min(batch, end - step));
     for (Index first = 0; first < std::ssize(factors); first += plan_.depth) {
-      const Index steps = std::min(plan_.depth, std::ssize(factors) - first);
-      advance_to_next_exchange(std::span(factors).subspan(first, steps));
+      const Steps left = Steps{step, factors}.drop(first);
+      advance_to_next_exchange(left.take(std::min(plan_.depth, left.size())));
     }
   }
   team_.each([&](int worker) { team_.device(worker).finish(); });
 }
 
-void Solver::advance_to_next_exchange(std::span<const double> factors) {
+void Solver::advance_to_next_exchange(Steps steps) {
   const bool queued = team_.device(0).asynchronous();
   const auto advance_interiors = [&] {
     if (!exchange_->between_ranks() && !(queued && exchange_->between_tiles())) return;
     const Trace trace("interior");
     // The rim costs a few thin passes. A copy within the node is worth less of that than a message.
     const double least_share = exchange_->between_ranks() ? 0.5 : 0.95;
-    on_tiles([&](Tile& tile) { tile.advance_interior(factors, shared_, least_share); });
+    on_tiles([&](Tile& tile) { tile.advance_interior(steps, shared_, least_share); });
   };
   // A GPU gets its work before the host waits for the parcels; a core, after they are on their way.
   exchange_->pack();
@@ -64,7 +64,7 @@ void Solver::advance_to_next_exchange(std::span<const double> factors) {
   if (!queued) advance_interiors();
   exchange_->receive();
   const Trace trace("advance");
-  on_tiles([&](Tile& tile) { tile.advance(factors); });
+  on_tiles([&](Tile& tile) { tile.advance(steps); });
 }
 
 void Solver::on_tiles(const std::function<void(Tile&)>& work) {

@@ -38,7 +38,7 @@ class Solver {
 
  private:
   void load(Tile& tile, const Source& initial) const;
-  void advance_to_next_exchange(std::span<const double> factors);
+  void advance_to_next_exchange(Steps steps);
   /// Has every worker do something to its tile, on its device's busy clock.
   void on_tiles(const std::function<void(Tile&)>& work);
 

@@ -19,7 +19,6 @@ Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Lay
   };
   allocate(field_);
   allocate(next_);
-  for (int i = 0; i < kernel.scratch_arrays; ++i) pass_.scratch[i] = allocate(scratch_[i]);
   for (int i = 0; i < pass_.stencil.axes && !numerics.uniform; ++i) {
     pass_.courant[i] = allocate(courant_[layout.orientation().axis[i]]);
   }
@@ -27,7 +26,7 @@ Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Lay
   // A GPU loads each kernel at its first launch. That belongs to set-up, not to the stepping.
   if (!device.asynchronous()) return;
   for (const int steps : std::set(pass_lengths_.begin() + 1, pass_lengths_.end())) {
-    run_pass(Box::around(owned.lo), std::vector(steps, 1.0));
+    run_pass(Box::around(owned.lo), {0, std::vector(steps, 1.0)});
   }
 }
 
@@ -47,40 +46,40 @@ Box Tile::target(Index steps_after) const {
   return owned_.grown(numerics_.reach().times(steps_after)).intersect(numerics_.bounds());
 }
 
-void Tile::run_pass(const Box& cells, std::span<const double> factors) {
+void Tile::run_pass(const Box& cells, Steps steps) {
   pass_.target = layout_.to_storage(cells);
-  pass_.steps = static_cast<int>(factors.size());
+  pass_.steps = static_cast<int>(steps.size());
+  pass_.first_step = steps.first;
   pass_.in = field_.get() + layout_.origin();
   pass_.out = next_.get() + layout_.origin();
-  if (!numerics_.uniform) std::ranges::copy(factors, pass_.factor.begin());
+  if (!numerics_.uniform) std::ranges::copy(steps.factors, pass_.factor.begin());
   device_.advance(pass_);
 }
 
-void Tile::advance_interior(std::span<const double> factors, const std::array<bool, 3>& shared,
-                            double least_share) {
+void Tile::advance_interior(Steps steps, const std::array<bool, 3>& shared, double least_share) {
   if (owned_.empty()) return;
-  const int steps = next_pass(std::ssize(factors));
-  const Box whole = target(std::ssize(factors) - steps);
-  const Box safe = owned_.grown(numerics_.reach().times(-steps));
+  const int count = next_pass(steps.size());
+  const Box whole = target(steps.size() - count);
+  const Box safe = owned_.grown(numerics_.reach().times(-count));
   Box interior = whole;
   for (int axis = 0; axis < 3; ++axis) {
     if (shared[axis]) interior = interior.with(axis, safe.lo[axis], safe.hi[axis]);
   }
   if (static_cast<double>(interior.volume()) < least_share * static_cast<double>(whole.volume()))
     return;
-  run_pass(interior, factors.first(steps));
+  run_pass(interior, steps.take(count));
   interior_done_ = interior;
 }
 
-void Tile::advance(std::span<const double> factors) {
-  while (!owned_.empty() && !factors.empty()) {
-    const int steps = next_pass(std::ssize(factors));
-    for (const Box& cells : subtract(target(std::ssize(factors) - steps), interior_done_)) {
-      run_pass(cells, factors.first(steps));
+void Tile::advance(Steps steps) {
+  while (!owned_.empty() && steps.size() > 0) {
+    const int count = next_pass(steps.size());
+    for (const Box& cells : subtract(target(steps.size() - count), interior_done_)) {
+      run_pass(cells, steps.take(count));
     }
     interior_done_ = {};
     field_.swap(next_);
-    factors = factors.subspan(steps);
+    steps = steps.drop(count);
   }
 }
 

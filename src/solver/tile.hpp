@@ -7,6 +7,16 @@
 
 namespace windward {
 
+/// Steps that follow each other: the number of the first, and what multiplies the flow in each.
+struct Steps {
+  Index first;
+  std::span<const double> factors;
+
+  [[nodiscard]] Index size() const { return std::ssize(factors); }
+  [[nodiscard]] Steps take(Index count) const { return {first, factors.first(count)}; }
+  [[nodiscard]] Steps drop(Index count) const { return {first + count, factors.subspan(count)}; }
+};
+
 /// One worker's part of the field, with its halo, on that worker's device.
 class Tile {
  public:
@@ -26,21 +36,21 @@ class Tile {
   /// Of the present field, until the next step.
   [[nodiscard]] TileView view() const { return {&device_, field_.get(), layout_, owned_}; }
 
-  // Between two exchanges a tile takes one step for each of `factors`, in passes. Each pass also
+  // Between two exchanges a tile takes its steps in passes. Each pass also
   // advances as much of the halo as the later ones will read.
 
   /// Takes the first pass over those cells that need nothing from the tiles beside this one along
   /// the `shared` axes, if they are at least that share of it. Optional, and done while the halos
   /// travel.
-  void advance_interior(std::span<const double> factors, const std::array<bool, 3>& shared,
+  void advance_interior(Steps steps, const std::array<bool, 3>& shared,
                         double least_share);
   /// Takes all the steps, but for what `advance_interior` has done.
-  void advance(std::span<const double> factors);
+  void advance(Steps steps);
 
  private:
   [[nodiscard]] int next_pass(Index steps_left) const;
   [[nodiscard]] Box target(Index steps_after) const;
-  void run_pass(const Box& cells, std::span<const double> factors);
+  void run_pass(const Box& cells, Steps steps);
   void upload(double* array, const Patch& patch);
 
   Device& device_;
@@ -50,7 +60,7 @@ class Tile {
   /// By the steps left, up to a full pass: how many the device takes at once.
   std::vector<int> pass_lengths_;
   Buffer field_, next_;
-  std::array<Buffer, 3> courant_, scratch_;
+  std::array<Buffer, 3> courant_;
   /// What every pass has in common.
   Pass pass_;
   Box interior_done_;

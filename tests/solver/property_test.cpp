@@ -64,6 +64,10 @@ void draw_flow(Dice& dice, FlowKind kind, Trial& trial) {
   if (kind == FlowKind::general && dice.one_in(2)) {
     trial.settings.emplace_back("velocity.factor=cos(0.7*t)");
   }
+  if (dice.one_in(3)) trial.settings.emplace_back("tracer.form=ratio");
+  if (kind == FlowKind::general && dice.one_in(3)) {
+    trial.settings.push_back(fmt::format("scheme.splitting={}", splitting_names[dice.whole(0, 1)]));
+  }
 }
 
 void draw_layout(Dice& dice, Trial& trial) {

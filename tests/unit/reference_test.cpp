@@ -20,7 +20,7 @@ Values after_one_step(const Numerics& numerics, const Values& q, const Values& f
                       double factor = 1) {
   reference::Advection solver(numerics, patch_of(numerics.cells, q),
                               {patch_of({std::ssize(faces), 1, 1}, faces)});
-  solver.step(factor);
+  solver.step(0, factor);
   return solver.field().values;
 }
 

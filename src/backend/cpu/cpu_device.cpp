@@ -22,14 +22,13 @@ struct Method {
 };
 
 Method method_for(const Stencil& stencil, Index steps, const Kernels& kernels) {
-  // With nothing to pass between sweeps, one step goes straight from array to array.
-  if (steps == 1 && stencil.sweep_arrays() == 0) {
+  if (steps == 1 && !stencil.limited()) {
     return {"one step", {{unbounded, 1, 1}, 1}, kernels.advance_rows};
   }
   if (stencil.uniform && !stencil.limited()) {
     return {"strips", strip_blocking(stencil.axes), kernels.advance_strips};
   }
-  return {"layers", layer_blocking(stencil), kernels.advance_layers};
+  return {"stages", pipeline_blocking(stencil), kernels.advance_stages};
 }
 
 class AlreadyReached final : public Event {
@@ -114,6 +113,15 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
+
+Blocking pipeline_blocking(const Stencil& stencil) {
+  // A pipeline numbers its rows in 32 bits.
+  constexpr Index longest = 1 << 16;
+  if (const char* e = getenv("BL")) { Blocking b{}; sscanf(e, "%ld,%ld,%ld,%d", &b.shape[0], &b.shape[1], &b.shape[2], &b.depth); return b; }
+  if (stencil.axes == 1) return {{1024, longest, 1}, 16};
+  if (stencil.axes == 2) return {{512, longest, 1}, stencil.limited() ? 4 : 8};
+  return {{264, 24, longest}, stencil.limited() ? 1 : 3};
+}
 
 Buffer map_pages(Index count) {
   const std::size_t bytes = std::max<Index>(count, 1) * sizeof(double);

@@ -18,9 +18,9 @@ double spin(double count) {
   constexpr int chains = 12;
   const auto rounds = static_cast<Index>(count / (chains * lane_count));
   volatile double unknown = 0.37;  // keeps the compiler from doing the sums itself
-  const Lanes a = Lanes::all(unknown);
+  const Lanes a = Lanes(unknown);
   std::array<Lanes, chains> v;
-  for (Lanes& lanes : v) lanes = Lanes::all(unknown);
+  for (Lanes& lanes : v) lanes = Lanes(unknown);
   for (Index round = 0; round < rounds; ++round) {
 #pragma GCC unroll 12
     for (Lanes& lanes : v) lanes = fma(lanes, a, a);
@@ -33,7 +33,7 @@ double spin(double count) {
 
 const Kernels kernels{
     instruction_set, advance_any_strips,
-    advance_layers,  [](const Pass& pass, double* /*workspace*/) { step_serially(pass); },
+    advance_stages,  [](const Pass& pass, double* /*workspace*/) { step_serially(pass); },
     plain_step,      spin};
 
 }  // namespace windward::cpu::WINDWARD_ISA

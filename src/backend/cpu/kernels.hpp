@@ -6,17 +6,20 @@
 
 namespace windward::cpu {
 
+/// Laid out like the field, for what the sweeps of a plain step pass to each other.
+using SweepArrays = std::array<double*, 5>;
+
 /// The CPU kernels, as compiled for one vector instruction set.
 struct Kernels {
   const char* instruction_set;
   /// Uniform upwind, streaming down strips.
   void (*advance_strips)(const Pass& pass, double* workspace);
-  /// Any other case, through a pipeline of layers.
-  void (*advance_layers)(const Pass& pass, double* workspace);
-  /// One step, straight from array to array.
+  /// Any other case, through a pipeline of stages.
+  void (*advance_stages)(const Pass& pass, double* workspace);
+  /// One upwind step, straight from array to array.
   void (*advance_rows)(const Pass& pass, double* workspace);
   /// The benchmark's baseline: one step as a plain vectorised loop, shared by an OpenMP team.
-  void (*plain_step)(const Pass& pass);
+  void (*plain_step)(const Pass& pass, const SweepArrays& spare);
   double (*spin)(double count);
 };
 
@@ -38,13 +41,7 @@ constexpr Blocking strip_blocking(int axes) {
   return {{256, 40, unbounded}, 8};
 }
 
-constexpr Blocking layer_blocking(const Stencil& stencil) {
-  const bool limited = stencil.scheme != Scheme::upwind;
-  if (stencil.axes == 1) return {{768, unbounded, 1}, most_factors};
-  if (stencil.axes == 2) return {{488, unbounded, 1}, limited ? 6 : 12};
-  if (!limited) return {{130, 16, unbounded}, 3};
-  return stencil.uniform ? Blocking{{130, 24, unbounded}, 2} : Blocking{{260, 12, unbounded}, 1};
-}
+Blocking pipeline_blocking(const Stencil& stencil);
 
 /// Those that this processor can run, widest first.
 std::vector<const Kernels*> usable_kernels();

@@ -30,12 +30,17 @@ inline constexpr int register_count = 16;
 inline constexpr const char* instruction_set = "baseline";
 #endif
 
+/// A Real, for the arithmetic of cells; see real.hpp.
 struct Lanes {
   using Vector [[gnu::vector_size(lane_count * sizeof(double))]] = double;
   using Unaligned [[gnu::vector_size(lane_count * sizeof(double)), gnu::aligned(8)]] = double;
+  using Bits = decltype(Vector{} < Vector{});
   Vector v;
 
-  WINDWARD_CELL static Lanes all(double value) { return {value - Vector{}}; }
+  Lanes() = default;
+  WINDWARD_CELL Lanes(Vector lanes) : v(lanes) {}
+  WINDWARD_CELL Lanes(double value) : v(value - Vector{}) {}
+
   WINDWARD_CELL static Lanes load(const double* from) {
     return {*reinterpret_cast<const Unaligned*>(from)};
   }
@@ -51,7 +56,22 @@ WINDWARD_CELL void copy_cells(const double* from, Index count, double* to) {
   }
 }
 
-WINDWARD_CELL Lanes operator*(Lanes a, Lanes b) { return {a.v * b.v}; }
+WINDWARD_CELL Lanes operator+(Lanes a, Lanes b) { return a.v + b.v; }
+WINDWARD_CELL Lanes operator-(Lanes a, Lanes b) { return a.v - b.v; }
+WINDWARD_CELL Lanes operator-(Lanes a) { return -a.v; }
+WINDWARD_CELL Lanes operator*(Lanes a, Lanes b) { return a.v * b.v; }
+WINDWARD_CELL Lanes::Bits operator<(Lanes a, Lanes b) { return a.v < b.v; }
+WINDWARD_CELL Lanes::Bits operator>(Lanes a, Lanes b) { return a.v > b.v; }
+
+WINDWARD_CELL Lanes::Bits sign_of(Lanes a) { return reinterpret_cast<Lanes::Bits>(a.v); }
+WINDWARD_CELL Lanes::Bits opposed(Lanes a, Lanes b) { return (sign_of(a) ^ sign_of(b)) < 0; }
+WINDWARD_CELL Lanes choose(Lanes::Bits condition, Lanes a, Lanes b) { return condition ? a.v : b.v; }
+WINDWARD_CELL Lanes abs(Lanes a) { return reinterpret_cast<Lanes::Vector>(sign_of(a) & INT64_MAX); }
+WINDWARD_CELL Lanes times_sign(Lanes a, Lanes b) {
+  return reinterpret_cast<Lanes::Vector>(sign_of(a) ^ (sign_of(b) & INT64_MIN));
+}
+WINDWARD_CELL Lanes moderate_quotient(Lanes a, Lanes b) { return a.v / b.v; }
+WINDWARD_CELL Lanes share_of(Lanes part, Lanes whole) { return part.v / whole.v; }
 
 WINDWARD_CELL Lanes fma(Lanes a, Lanes b, Lanes c) {
 #if defined(__AVX512F__)

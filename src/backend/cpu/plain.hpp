@@ -6,6 +6,7 @@
 
 #include "backend/cpu/kernels.hpp"
 #include "backend/cpu/lanes.hpp"
+#include "backend/cpu/plain_sweeps.hpp"
 #include "backend/one_step.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
@@ -37,19 +38,25 @@ template <class Update>
 }
 
 inline void step_serially(const Pass& pass) {
-  one_step(pass, [&](const Box& box, const auto& update) {
+  one_upwind_step(pass, [&](const Box& box, const auto& update) {
     for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
       for (Index y = box.lo[1]; y < box.hi[1]; ++y) update_row(pass, box, y, z, update);
     }
   });
 }
 
-inline void plain_step(const Pass& pass) {
-  one_step(pass, [&](const Box& box, const auto& update) {
+inline void plain_step(const Pass& pass, const SweepArrays& spare) {
+  const auto share_out = [&](const Box& box, const auto& update) {
 #pragma omp for collapse(2) schedule(static)
     for (Index z = box.lo[2]; z < box.hi[2]; ++z) {
       for (Index y = box.lo[1]; y < box.hi[1]; ++y) update_row(pass, box, y, z, update);
     }
+  };
+  if (!pass.stencil.limited()) return one_upwind_step(pass, share_out);
+  with_limiter(pass.stencil, [&](auto scheme) {
+    constexpr Scheme chosen = scheme();
+    if (pass.stencil.uniform) return sweep_uniform_flow<chosen>(pass, spare, share_out);
+    with_form(pass.stencil, [&](auto form) { sweep_varying_flow<chosen, form()>(pass, spare, share_out); });
   });
 }
 

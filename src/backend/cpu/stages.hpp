@@ -1,228 +1,174 @@
-// The stages of the pipeline in layers.hpp. `exchange(u, at)` takes over layer `at`, and gives up
-// the earlier layer that it can now finish. Each loop is short, so that it vectorises and overlaps.
 #pragma once
 
-#include "backend/cpu/layers.hpp"
+// A stage is one step's arithmetic, as operations of the pipeline. Each of these takes the field
+// before its step, and gives it afterwards on the cells of `box`.
+
+#include "backend/cpu/kernels.hpp"
+#include "backend/cpu/operations.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
 
-template <Scheme S>
-class UniformLimitedStage {
- public:
-  UniformLimitedStage(Layers& layers, Shared& shared, double /*factor*/)
-      : layers_(layers), face_(shared.flux) {
-    if (layers.linked()) held_ = {layers.new_layer(), layers.new_layer(), layers.new_layer()};
-  }
+/// A stream from so many cells before a cell, up to `Count` in a row.
+template <std::size_t Count>
+auto along(Stream stream, int axis, Index before) {
+  return each<Count>([&](int i) { return stream.at(axis, i - before); });
+}
 
-  [[gnu::noinline]] double* exchange(double* u, Index /*at*/) {
-    const std::array<double, 3> speeds = layers_.pass.stencil.weights.moves;
-    for (int a = 0; a < layers_.axis; ++a) {
-      const Index up = layers_.stride(a);
-      const double speed = speeds[a];
-      layers_.for_all([=, face = face_](Index i) {
-        face[i] = leaving<S>(speed, u[i], u[i] - u[i - up], u[i + up] - u[i]);
+/// Some streams, and then the Courant numbers at both ends of a cell along each axis.
+template <int Axes, std::size_t Count>
+auto with_faces(const std::array<Stream, Count>& streams) {
+  return each<Count + 2 * std::size_t{Axes}>([&](int i) {
+    const int face = i - static_cast<int>(Count);
+    return face < 0 ? streams[i] : Pipeline::courant(face / 2).at(face / 2, face % 2);
+  });
+}
+
+/// Those Courant numbers, from the end of an operation's values.
+template <int Axes, std::size_t Count>
+WINDWARD_CELL CellFaces<Lanes, Axes> faces_in(const Values<Count>& v, Lanes factor) {
+  return each<Axes>([&](int axis) {
+    const std::size_t i = Count - 2 * (Axes - axis);
+    return Sides<Lanes>{factor * v[i], factor * v[i + 1]};
+  });
+}
+
+template <int Axes, Form F>
+Stream upwind_stage(Pipeline& pipeline, Stream q, const Box& box, double factor) {
+  // The cell, then its two neighbours along each axis.
+  const auto cells = each<1 + 2 * Axes>([&](int i) { return i == 0 ? q : q.at((i - 1) / 2, i % 2 == 1 ? -1 : 1); });
+  return add<true>(pipeline, box, {factor}, with_faces<Axes>(cells), [](const auto& v, const auto& place) {
+    const CellFaces<Lanes, Axes> c = faces_in<Axes>(v, place.factor);
+    Lanes m = v[0];
+#pragma GCC unroll 3
+    for (int axis = 0; axis < Axes; ++axis) {
+      m = drained_cell(m, upwind_flux(c[axis].below, place.cell(axis, -1, v[1 + 2 * axis]), v[0]),
+                       upwind_flux(c[axis].above, v[0], place.cell(axis, 1, v[2 + 2 * axis])));
+    }
+    return std::array{F == Form::ratio ? upwind_ratio(v[0], m, c) : m};
+  })[0];
+}
+
+template <Scheme S>
+Stream uniform_stage(Pipeline& pipeline, Stream q, const Box& box) {
+  constexpr int side = reach_of(S) - 1;
+  const Pass& pass = pipeline.pass();
+  for (int axis = 0; axis < pass.stencil.axes; ++axis) {
+    const Box cells = sweep_box(pass, box, axis, false);
+    const auto [leaves] = add(pipeline, cells.with(axis, cells.lo[axis] - 1, cells.hi[axis]), {1, axis},
+                              along<2 * side + 1>(q, axis, side), [](const auto& v, const auto& place) {
+      const auto jumps = each<2 * side>([&](int i) { return v[i + 1] - v[i]; });
+      return std::array{leaving<S>(place.speed, v[side], jumps)};
+    });
+    q = add(pipeline, cells, {1, axis}, std::array{q, leaves.at(axis, -1), leaves},
+            [](const auto& v, const auto& place) { return std::array{swept_cell<S>(place.speed, v[0], v[1], v[2])}; })[0];
+  }
+  return q;
+}
+
+/// A limited scheme in varying flow. Its parts are streams of the members of a SweptCell.
+template <Scheme S, Form F>
+class SplitStage {
+ public:
+  static Stream add_to(Pipeline& pipeline, Stream q, const Box& box, int step) {
+    const Pass& pass = pipeline.pass();
+    const int axes = pass.stencil.axes;
+    const bool reversed = pass.reversed(step);
+    const double factor = pass.factor[step];
+    Parts cell{};
+    with_axes(pass.stencil, [&](auto count) {
+      cell = start<count()>(pipeline, q, box.grown(pass.stencil.reach).intersect(pass.bounds), factor);
+    });
+    for (int i = 0;; ++i) {
+      const Terms terms{factor, reversed ? axes - 1 - i : i};
+      const Box cells = sweep_box(pass, box, terms.axis, reversed);
+      const Stream flux = fluxes(pipeline, cell, cells, terms);
+      const Stream c = Pipeline::courant(terms.axis);
+      const std::array inputs{cell.q, cell.m, cell.d, flux, flux.at(terms.axis, 1), c, c.at(terms.axis, 1)};
+      if (i + 1 == axes) return finish(pipeline, inputs, cells, terms);
+      const auto [m, d, s] = add(pipeline, cells, terms, inputs, [](const auto& v, const auto& place) {
+        const Cell after = swept(v, place.factor);
+        return std::array{after.m, after.d, after.s};
       });
-      layers_.for_all(
-          [=, face = face_](Index i) { u[i] = swept_cell(speed, u[i], face[i - up], face[i]); });
+      cell = {q, m, d, s};
     }
-    if (!layers_.linked()) return u;
-    const double speed = speeds[layers_.axis];
-    // The layer before the held one is needed no further, so the result takes its place.
-    layers_.for_all([=, before = held_[0], q = held_[1], entered = held_[2]](Index i) {
-      const double leaves = leaving<S>(speed, q[i], q[i] - before[i], u[i] - q[i]);
-      before[i] = swept_cell(speed, q[i], entered[i], leaves);
-      entered[i] = leaves;
-    });
-    return std::exchange(held_[0], std::exchange(held_[1], u));
   }
 
  private:
-  const Layers& layers_;
-  double* face_;
-  std::array<double*, 3> held_{};
+  using Cell = SweptCell<S, Lanes>;
+  struct Parts {
+    Stream q, m, d, s;
+  };
+
+  template <int Axes>
+  static Parts start(Pipeline& pipeline, Stream q, const Box& box, double factor) {
+    const auto made = add(pipeline, box, {factor}, with_faces<Axes>(std::array{q}), [](const auto& v, const auto& place) {
+      const Cell cell = Cell::start(v[0], faces_in<Axes>(v, place.factor), F, place.lead);
+      // The field itself stands in for whichever of m and s is no different from it.
+      return std::array{cell.d, F == Form::density ? cell.s : cell.m};
+    });
+    return F == Form::density ? Parts{q, q, made[0], made[1]} : Parts{q, made[1], made[0], q};
+  }
+
+  /// Through the faces below the `cells`, and above the last.
+  static Stream fluxes(Pipeline& pipeline, const Parts& cell, const Box& cells, Terms terms) {
+    constexpr int reach = reach_of(S);
+    const int axis = terms.axis;
+    const Stream c = Pipeline::courant(axis);
+    Stream room = cell.s;
+    if constexpr (carries_volume(S)) {
+      const Box around = cells.with(axis, cells.lo[axis] - 1, cells.hi[axis] + 1).intersect(pipeline.pass().bounds);
+      room = add(pipeline, around, terms, std::array{cell.d, c, c.at(axis, 1)}, [](const auto& v, const auto& place) {
+        return std::array{Cell{{}, {}, v[0], {}}.room(faces_in<1>(v, place.factor)[0])};
+      })[0];
+    }
+    const auto s = along<2 * reach>(cell.s, axis, reach);
+    const std::array rest{room.at(axis, -1), room, c};
+    const auto inputs = each<2 * reach + 3>([&](int i) { return i < 2 * reach ? s[i] : rest[i - 2 * reach]; });
+    const Box faces = cells.with(axis, cells.lo[axis], cells.hi[axis] + 1);
+    return add<true>(pipeline, faces, terms, inputs, [](const auto& v, const auto& place) {
+      const auto jumps = each<2 * reach - 1>([&](int i) { return place.jump(place.axis, i + 1 - reach, v[i + 1] - v[i]); });
+      const auto sides = [&](int i) { return Sides<Lanes>{place.cell(place.axis, -1, v[i]), place.cell(place.axis, 0, v[i + 1])}; };
+      return std::array{limited_flux<S>(place.factor * v.back(), sides(reach - 1), jumps, sides(2 * reach))};
+    })[0];
+  }
+
+  WINDWARD_CELL static Cell swept(const Values<7>& v, Lanes factor) {
+    return Cell{v[0], v[1], v[2], {}}.spread(faces_in<1>(v, factor)[0]).drained({v[3], v[4]});
+  }
+
+  static Stream finish(Pipeline& pipeline, std::array<Stream, 7> inputs, const Box& box, Terms terms) {
+    // What a density's result does not read need not wait in a ring.
+    if (F == Form::density) inputs[0] = inputs[2] = inputs[1];
+    return add(pipeline, box, terms, inputs, [](const auto& v, const auto& place) {
+      return std::array{swept(v, place.factor).result(F)};
+    })[0];
+  }
 };
 
-class GeneralUpwindStage {
- public:
-  GeneralUpwindStage(Layers& layers, Shared& shared, double factor)
-      : layers_(layers),
-        shared_(shared),
-        factor_(factor),
-        m_(layers.axis == 2 ? layers.new_layer() : nullptr) {
-    if (!layers.linked()) return;
-    q_ = layers.new_layer();
-    entered_ = layers.new_layer();
-  }
-
-  [[gnu::noinline]] double* exchange(double* u, Index at) {
-    fill_ghosts(u, at);
-    const double* const flux = shared_.flux;
-    if (!layers_.linked()) {
-      find_fluxes(u, 0, at);
-      layers_.for_all([=](Index i) { u[i] = drained_cell(u[i], flux[i], flux[i + 1]); });
-      return u;
+inline Stream add_stage(Pipeline& pipeline, Stream q, const Box& box, int step) {
+  const Stencil& stencil = pipeline.pass().stencil;
+  with_form(stencil, [&](auto form) {
+    constexpr Form chosen = form();
+    if (!stencil.limited()) {
+      with_axes(stencil, [&](auto axes) { q = upwind_stage<axes(), chosen>(pipeline, q, box, pipeline.pass().factor[step]); });
     }
-    if (layers_.axis == 2) return exchange_patches(u, at);
-    find_fluxes(q_, 0, at - 1);
-    const double* const c = shared_.courant(1, at);
-    layers_.for_all([=, factor = factor_, q = q_, entered = entered_](Index i) {
-      const double leaves = upwind_flux(factor * c[i], q[i], u[i]);
-      q[i] = drained_cell(drained_cell(q[i], flux[i], flux[i + 1]), entered[i], leaves);
-      entered[i] = leaves;
+    with_limiter(stencil, [&](auto scheme) {
+      q = stencil.uniform ? uniform_stage<scheme()>(pipeline, q, box)
+                          : SplitStage<scheme(), chosen>::add_to(pipeline, q, box, step);
     });
-    return std::exchange(q_, u);
-  }
+  });
+  return q;
+}
 
- private:
-  /// Patches outgrow the first-level cache, so it is cheaper to compute their faces twice.
-  WINDWARD_CELL double* exchange_patches(double* u, Index at) {
-    layers_.for_all([u, factor = factor_, q = q_, m = m_, entered = entered_,
-                     up = layers_.stride(1), cx = shared_.courant(0, at - 1),
-                     cy = shared_.courant(1, at - 1), cz = shared_.courant(2, at)](Index i) {
-      const auto drain = [&](double from, const double* c, Index next) {
-        return drained_cell(from, upwind_flux(factor * c[i], q[i - next], q[i]),
-                            upwind_flux(factor * c[i + next], q[i], q[i + next]));
-      };
-      const double leaves = upwind_flux(factor * cz[i], q[i], u[i]);
-      m[i] = drained_cell(drain(drain(q[i], cx, 1), cy, up), entered[i], leaves);
-      entered[i] = leaves;
-    });
-    return std::exchange(m_, std::exchange(q_, u));
-  }
-
-  /// Just beyond the domain's edges lies the inflow value.
-  void fill_ghosts(double* u, Index at) const {
-    const Box& bounds = layers_.pass.bounds;
-    const auto fill = [u, inflow = layers_.pass.stencil.inflow](Index i) { u[i] = inflow; };
-    if (at < bounds.lo[layers_.axis] || at >= bounds.hi[layers_.axis]) layers_.for_all(fill);
-    for (int a = 0; a < layers_.axis; ++a) {
-      layers_.along(a, bounds.lo[a] - 1, fill);
-      layers_.along(a, bounds.hi[a], fill);
+inline void advance_stages(const Pass& pass, double* workspace) {
+  for_each_block(pass.target, pipeline_blocking(pass.stencil).shape, [&](const Box& block) {
+    Pipeline pipeline(pass, block);
+    Stream q = Pipeline::field();
+    for (int step = 0; step < pass.steps; ++step) {
+      const Box needed = block.grown(pass.stencil.reach.times(pass.steps - 1 - step));
+      q = add_stage(pipeline, q, needed.intersect(pass.bounds), step);
     }
-  }
-
-  WINDWARD_CELL void find_fluxes(const double* q, int axis, Index at) const {
-    const double* const c = shared_.courant(axis, at);
-    const Index up = layers_.stride(axis);
-    layers_.for_all([=, factor = factor_, flux = shared_.flux](Index i) {
-      flux[i] = upwind_flux(factor * c[i], q[i - up], q[i]);
-    });
-  }
-
-  const Layers& layers_;
-  const Shared& shared_;
-  double factor_;
-  double* m_;
-  double* q_ = nullptr;
-  double* entered_ = nullptr;
-};
-
-/// See GeneralSweep for m and s. A face has two cells on each side, so two layers are held back.
-template <Scheme S>
-class GeneralLimitedStage {
- public:
-  GeneralLimitedStage(Layers& layers, Shared& shared, double factor)
-      : layers_(layers), shared_(shared), factor_(factor) {
-    if (!layers.linked()) return;
-    for (double*& layer : s_) layer = layers.new_layer();
-    for (double*& layer : m_) layer = layers.new_layer();
-    entered_ = layers.new_layer();
-  }
-
-  [[gnu::noinline]] double* exchange(double* u, Index at) {
-    const double* const flux = shared_.flux;
-    if (!layers_.linked()) {
-      find_fluxes_within(u, 0, at);
-      layers_.for_all([=](Index i) { u[i] = drained_cell(u[i], flux[i], flux[i + 1]); });
-      return u;
-    }
-    std::rotate(s_.begin(), s_.begin() + 1, s_.end());
-    std::rotate(m_.begin(), m_.begin() + 1, m_.end());
-    sweep<true>(u, 0, at);
-    if (layers_.axis == 2) sweep<false>(u, 1, at);
-    find_fluxes_between(at - 1);
-    layers_.for_all([=, m = m_[0], entered = entered_](Index i) {
-      u[i] = drained_cell(m[i], entered[i], flux[i]);
-      entered[i] = flux[i];
-    });
-    return u;
-  }
-
- private:
-  using Stack = std::array<const double*, 4>;
-
-  template <bool First>
-  WINDWARD_CELL void sweep(double* q, int axis, Index at) const {
-    find_fluxes_within(First ? q : s_.back(), axis, at);
-    const double* const c = shared_.courant(axis, at);
-    const Index up = layers_.stride(axis);
-    layers_.for_all([=, factor = factor_, flux = shared_.flux, divergence = shared_.divergence,
-                     s = s_.back(), m = m_.back()](Index i) {
-      const double spread = factor * c[i + up] - factor * c[i];
-      const double sum = First ? spread : divergence[i] + spread;
-      const double left = drained_cell(First ? q[i] : m[i], flux[i], flux[i + up]);
-      s[i] = left + q[i] * sum;
-      m[i] = left;
-      if (First) divergence[i] = sum;
-    });
-  }
-
-  [[gnu::noinline]] void find_fluxes(const double* c, const Stack v) const {
-    layers_.for_all([=, factor = factor_, flux = shared_.flux](Index i) {
-      flux[i] = limited_flux<S>(factor * c[i], v[0][i], v[1][i], v[2][i], v[3][i]);
-    });
-  }
-
-  /// An edge's face carries c * inflow, unless the flow leaves there. `inward` is 1 or -1.
-  [[nodiscard]] auto inflow_through(const double* c, double inward) const {
-    return
-        [=, factor = factor_, flux = shared_.flux, inflow = layers_.pass.stencil.inflow](Index i) {
-          if (inward * factor * c[i] >= 0) flux[i] = factor * c[i] * inflow;
-        };
-  }
-
-  void find_fluxes_within(double* s, int axis, Index at) const {
-    const double* const c = shared_.courant(axis, at);
-    const Index up = layers_.stride(axis);
-    const Index lo = layers_.pass.bounds.lo[axis];
-    const Index hi = layers_.pass.bounds.hi[axis];
-    // A difference across an edge is zero.
-    layers_.along(axis, lo - 1, [=](Index i) { s[i] = s[i + up]; });
-    layers_.along(axis, hi, [=](Index i) { s[i] = s[i - up]; });
-    find_fluxes(c, {s - 2 * up, s - up, s, s + up});
-    layers_.along(axis, lo, inflow_through(c, 1));
-    layers_.along(axis, hi, inflow_through(c, -1));
-  }
-
-  /// Through the faces below layer `face`.
-  void find_fluxes_between(Index face) const {
-    const double* const c = shared_.courant(layers_.axis, face);
-    const Index lo = layers_.pass.bounds.lo[layers_.axis];
-    const Index hi = layers_.pass.bounds.hi[layers_.axis];
-    if (face < lo || face > hi) return;
-    Stack v{};
-    for (Index k = 0; k < 4; ++k) v[k] = s_[std::clamp(face - 2 + k, lo, hi - 1) - (face - 2)];
-    find_fluxes(c, v);
-    if (face == lo || face == hi) layers_.for_all(inflow_through(c, face == lo ? 1 : -1));
-  }
-
-  const Layers& layers_;
-  const Shared& shared_;
-  double factor_;
-  /// Of the last layers, oldest first.
-  std::array<double*, 4> s_{};
-  std::array<double*, 3> m_{};
-  double* entered_ = nullptr;
-};
-
-inline void advance_layers(const Pass& pass, double* workspace) {
-  for_each_block(pass.target, layer_blocking(pass.stencil).shape, [&](const Box& block) {
-    const Layers layers(pass, block, workspace);
-    if (!pass.stencil.limited()) return stream_layers<GeneralUpwindStage>(layers);
-    with_limiter(pass.stencil, [&](auto limiter) {
-      if (pass.stencil.uniform) return stream_layers<UniformLimitedStage<limiter()>>(layers);
-      stream_layers<GeneralLimitedStage<limiter()>>(layers);
-    });
+    pipeline.run(q, [](const Row& row) { copy_cells(row.in[0], row.count, row.out[0]); }, {workspace, workspace_size});
   });
 }
 

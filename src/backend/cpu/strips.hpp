@@ -62,8 +62,8 @@ class Strip {
         work_(plain_ + pitch + ghosts),
         from_row_(work_ + rows * pitch),
         from_plane_(from_row_ + blocking.depth * pitch) {
-    weights_.stays = Lanes::all(pass.stencil.weights.stays);
-    for (int a = 0; a < Axes; ++a) weights_.moves[a] = Lanes::all(pass.stencil.weights.moves[a]);
+    weights_.stays = Lanes(pass.stencil.weights.stays);
+    for (int a = 0; a < Axes; ++a) weights_.moves[a] = Lanes(pass.stencil.weights.moves[a]);
   }
 
   template <int Rows>
@@ -132,7 +132,7 @@ class Strip {
     const Index end = length * lane_count;
     for (int k = 0; k < Rows; ++k) {
       for (Index x = k * pitch - ghosts; x < k * pitch; x += lane_count)
-        left_of(Lanes::load(work + end + x), Lanes::all(0)).store(work + x);
+        left_of(Lanes::load(work + end + x), Lanes(0.0)).store(work + x);
     }
     for (Index x = -ghosts; x < end; x += lane_count) {
       if (folded) __builtin_prefetch(fetch + x, 0, 2);

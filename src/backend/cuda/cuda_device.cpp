@@ -8,14 +8,17 @@
 namespace windward::cuda {
 namespace {
 
-const FusedKernel* fused_kernel(const Stencil& stencil) {
+const FusedKernel& fused_kernel(const Stencil& stencil) {
   if (stencil.uniform && !stencil.limited()) {
-    return std::array{&line_kernel, &strip_kernel, &plane_kernel}[stencil.axes - 1];
+    return *std::array{&line_kernel, &strip_kernel, &plane_kernel}[stencil.axes - 1];
   }
-  if (stencil.axes != 2) return nullptr;
-  if (stencil.uniform) return &limited_kernel;
-  return stencil.limited() ? nullptr : &varying_kernel;
+  if (stencil.axes == 2 && stencil.uniform) return limited_strip_kernel;
+  if (stencil.axes == 2 && !stencil.limited() && stencil.form == Form::density) return varying_kernel;
+  return *std::array{&staged_line_kernel, &staged_strip_kernel, &staged_plane_kernel}[stencil.axes - 1];
 }
+
+/// A single upwind step has nothing to gain from a fused kernel.
+bool takes_plain_kernel(const Stencil& stencil, Index steps) { return !stencil.limited() && steps < 2; }
 
 class Queues {
  public:
@@ -50,6 +53,7 @@ class CudaDevice final : public Device {
       return std::max(value, 1);
     };
     multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
+    shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
     // At most four warps of FP32 operations start each cycle; memory moves on both clock edges.
     const double operations = 128.0 * multiprocessors_ * attribute(cudaDevAttrClockRate) /
                               attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
@@ -120,21 +124,17 @@ class CudaDevice final : public Device {
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
                               Index most_steps) const override {
-    const FusedKernel* fused = fused_kernel(stencil);
-    most_steps = std::min(most_steps, stencil.useful_depth(operations_per_byte_));
-    // Each of van Leer's divisions is a branch, and a long run of them is slower than memory.
-    if (stencil.scheme == Scheme::vanleer) most_steps = 1;
-    const int depth = fused == nullptr ? 0 : fused->depth(most_steps);
-    if (depth >= fewest_steps(stencil)) return {fused->name, fused->shape, depth};
-    return {"one step", "256 threads a block", 1, stencil.sweep_arrays()};
+    const FusedKernel& fused = fused_kernel(stencil);
+    const int depth = fused.depth(stencil, std::min(most_steps, stencil.useful_depth(operations_per_byte_)), launch());
+    if (takes_plain_kernel(stencil, depth)) return {"one step", "256 threads a block", 1};
+    return {fused.name, fused.shape, depth};
   }
 
   void advance(const Pass& pass) override {
-    const FusedKernel* fused = fused_kernel(pass.stencil);
-    if (fused != nullptr && pass.steps >= fewest_steps(pass.stencil)) {
-      fused->launch(pass, launch());
-    } else {
+    if (takes_plain_kernel(pass.stencil, pass.steps)) {
       launch_one_step(pass, launch());
+    } else {
+      fused_kernel(pass.stencil).launch(pass, launch());
     }
     check(cudaGetLastError(), "launching an advection kernel");
   }
@@ -173,11 +173,8 @@ class CudaDevice final : public Device {
   double spin(double count) override { return launch_spin(count, launch()); }
 
  private:
-  /// Sweeps through memory would need scratch arrays, so even one step is better fused.
-  static int fewest_steps(const Stencil& stencil) { return stencil.sweep_arrays() > 0 ? 1 : 2; }
-
   [[nodiscard]] const Stream& compute() const { return queues_[Queue::compute]; }
-  [[nodiscard]] Launch launch() const { return {compute().use(), multiprocessors_}; }
+  [[nodiscard]] Launch launch() const { return {compute().use(), multiprocessors_, shared_bytes_}; }
 
   /// The driver would pass ordinary memory through a pinned buffer too, but on one core.
   static bool worth_pinning(Index count) { return count > slab_cells / 4 && count <= slab_cells; }
@@ -200,6 +197,7 @@ class CudaDevice final : public Device {
 
   int ordinal_;
   int multiprocessors_ = 0;
+  int shared_bytes_ = 0;
   double operations_per_byte_ = 0;
   Queues queues_;
   /// In each kind of memory, with its size.

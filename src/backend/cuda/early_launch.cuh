@@ -16,7 +16,7 @@ __device__ inline void await_kernel_before() {
 }
 
 template <class Kernel, class... Arguments>
-void launch_early(Kernel kernel, Index blocks, int threads, const Launch& launch,
+void launch_early(Kernel kernel, Index blocks, int threads, std::size_t shared_bytes, const Launch& launch,
                   const Arguments&... arguments) {
   // The code decides, not the card: a new card may be running code for an old one, which does not
   // wait.
@@ -26,6 +26,7 @@ void launch_early(Kernel kernel, Index blocks, int threads, const Launch& launch
   early.val.programmaticStreamSerializationAllowed = 1;
   const cudaLaunchConfig_t config{.gridDim = dim3(blocks),
                                   .blockDim = dim3(threads),
+                                  .dynamicSmemBytes = shared_bytes,
                                   .stream = launch.stream,
                                   .attrs = &early,
                                   .numAttrs = compiled.ptxVersion >= 90 ? 1U : 0U};

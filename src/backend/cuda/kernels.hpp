@@ -14,6 +14,8 @@ namespace windward::cuda {
 struct Launch {
   cudaStream_t stream;
   int multiprocessors;
+  /// The most that one block can have.
+  int shared_bytes;
 };
 
 /// A kernel that takes several steps per pass.
@@ -21,14 +23,16 @@ struct FusedKernel {
   const char* name;
   const char* shape;
   /// The greatest depth, of at most `most_steps`, that it offers; 0 if none.
-  int (*depth)(Index most_steps);
+  int (*depth)(const Stencil& stencil, Index most_steps, const Launch& launch);
   void (*launch)(const Pass& pass, const Launch& launch);
 };
 
 /// Uniform upwind with one, two and three moving axes.
 extern const FusedKernel line_kernel, strip_kernel, plane_kernel;
-/// With two moving axes: limited schemes in uniform flow, and upwind in any flow.
-extern const FusedKernel limited_kernel, varying_kernel;
+/// Upwind, of a density in varying flow, with two moving axes.
+extern const FusedKernel varying_kernel;
+/// Every other case; see staged/stages.cuh. Uniform flow along two axes has a driver of its own.
+extern const FusedKernel staged_line_kernel, staged_strip_kernel, limited_strip_kernel, staged_plane_kernel;
 
 void launch_one_step(const Pass& pass, const Launch& launch);
 

@@ -1,4 +1,4 @@
-// One step per pass over memory, for any case: each thread updates a few cells of a column.
+// One upwind step per pass over memory: each thread updates a few cells of a column.
 
 #include <algorithm>
 
@@ -35,7 +35,7 @@ __global__ void __launch_bounds__(threads)
 }  // namespace
 
 void launch_one_step(const Pass& pass, const Launch& launch) {
-  one_step(pass, [&](const Box& box, const auto& update) {
+  one_upwind_step(pass, [&](const Box& box, const auto& update) {
     constexpr int rows = 2;
     unsigned width = box.extent(1) < 2 * rows ? threads : threads / 2;
     while (width / 2 >= box.extent(0)) width /= 2;

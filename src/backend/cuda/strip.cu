@@ -47,7 +47,7 @@ __global__ void __launch_bounds__(threads)
   // The left warp's last cells before each step, of this turn and of the one before. Without
   // `volatile`, lanes that have no use for them read them too, while they are being written.
   __shared__ volatile double edges[2][rows][Depth];
-  const Strips::Task task = strips.task<width>();
+  const Strips::Task task = strips.task<width>(threadIdx.x);
   const Index start = task.x + task.y * stride[1] + task.z * stride[2];
   in += start;
   out += start;
@@ -104,7 +104,7 @@ void launch_strips(const Pass& pass, const Launch& launch) {
   const auto kernel = advance_strips<Depth>;
   const Strips strips = Strips::cover(pass.target, threads * width, pass.stencil.reach.times(Depth),
                                       resident_blocks(kernel, threads, 0, launch));
-  launch_early(kernel, strips.count(pass.target), threads, launch, strips, pass.stride,
+  launch_early(kernel, strips.count(pass.target), threads, 0, launch, strips, pass.stride,
                pass.stencil.weights, pass.in, pass.out);
 }
 

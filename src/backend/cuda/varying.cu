@@ -83,7 +83,7 @@ struct FaceRing {
 template <int Depth, bool Scaled>
 __global__ void __launch_bounds__(warp_size)
     advance_varying(Strips strips, const __grid_constant__ Pass pass) {
-  const Strips::Task task = strips.task<width>();
+  const Strips::Task task = strips.task<width>(lane());
   const Index pitch = pass.stride[1];
   const Index start = pass.offset({task.x, task.y, task.z});
   const int end = task.rows + Depth;

@@ -143,13 +143,14 @@ struct Strips {
     return x.count() * y.count() * target.extent(2);
   }
 
+  /// For the thread that is at that `place` along the strip's width.
   template <int Width>
-  [[nodiscard]] __device__ Task task() const {
+  [[nodiscard]] __device__ Task task(unsigned place) const {
     const auto across = static_cast<unsigned>(x.count());
     const auto down = static_cast<unsigned>(y.count());
     const unsigned strip = blockIdx.x % across;
     const unsigned chunk = blockIdx.x / across % down;
-    const Index first = x.first(strip) + threadIdx.x * Width;
+    const Index first = x.first(strip) + place * Width;
     return {first, cells_within<Width>(first, x.stored_lo(strip), x.stored_hi(strip)),
             y.stored_lo(chunk), static_cast<int>(y.stored_hi(chunk) - y.stored_lo(chunk)),
             first_plane + blockIdx.x / across / down};
@@ -159,7 +160,7 @@ struct Strips {
 /// The depths that a kernel is compiled for, greatest first.
 template <int... Values>
 struct Depths {
-  static int at_most(Index steps) {
+  static int at_most(const Stencil& /*stencil*/, Index steps, const Launch& /*launch*/) {
     for (const int depth : {Values...}) {
       if (depth <= steps) return depth;
     }

@@ -1,0 +1,121 @@
+#pragma once
+
+// What the limited schemes carry through a face. A jump is a cell's value less that of the cell
+// before it. Every function here changes only its sign when all the jumps change theirs.
+
+#include <array>
+
+#include "backend/real.hpp"
+#include "core/numerics.hpp"
+
+namespace windward {
+
+/// Half a cell's limited slope, from the jumps at its two faces.
+template <Scheme S, class Real>
+WINDWARD_CELL Real half_slope(Real a, Real b) {
+  const auto a_less = abs(a) < abs(b);
+  const Real least = choose(a_less, a, b);
+  const Real most = choose(a_less, b, a);
+  const auto unless_opposed = [&](double x) { return choose(opposed(a, b), Real(0.0), Real(x)); };
+  if constexpr (S == Scheme::minmod) return unless_opposed(0.5) * least;
+  if constexpr (S == Scheme::mc) return nearer_zero(unless_opposed(0.25) * (a + b), least);
+  if constexpr (S == Scheme::superbee) return nearer_zero(unless_opposed(0.5) * most, least);
+  // Van Leer's. The share is not a number where both jumps are zero.
+  const Real share = share_of(most, a + b);
+  return choose(opposed(a, b) | !(share > 0.0), 0.0, least * share);
+}
+
+/// The one nearest to zero, or zero unless all three have one sign.
+template <class Real>
+WINDWARD_CELL Real minmod(Real a, Real b, Real c) {
+  const auto differ = (sign_of(a) ^ sign_of(b)) | (sign_of(a) ^ sign_of(c));
+  return choose(differ < 0, 0.0, nearer_zero(a, nearer_zero(b, c)));
+}
+
+/// The curvature that two neighbouring cells agree on: none, if one has four times the other's.
+template <class Real>
+WINDWARD_CELL Real agreed_curvature(Real a, Real b) {
+  const auto a_less = abs(a) < abs(b);
+  const Real least = choose(a_less, a, b);
+  const Real margin = fma(4.0, least, -choose(a_less, b, a));
+  const auto differ = (sign_of(a) ^ sign_of(b)) | (sign_of(a) ^ sign_of(margin));
+  return choose(differ < 0, 0.0, nearer_zero(least, margin));
+}
+
+/// What a fifth-order scheme carries through a face beyond `speed` times the upwind cell. The jumps
+/// are in the order that the flow meets them, and the third is at the face. `room` is the share of
+/// the upwind cell that stays in it.
+template <Scheme S, class Real>
+WINDWARD_CELL Real fifth_order_excess(Real speed, Real room, const std::array<Real, 4>& jumps) {
+  const auto& [far, behind, ahead, beyond] = jumps;
+  const Real before = behind - far;
+  const Real here = ahead - behind;
+  const Real after = beyond - ahead;
+  const Real third = after - here;
+  const Real fourth = third - (here - before);
+  Real sum = fma(fma(speed, -0.2, -0.4), fourth, third);
+  sum = fma(fma(speed, -0.25, 0.5), sum, here);
+  sum = fma(fma(speed, -1.0 / 3, -1.0 / 3), sum, ahead);
+  const Real weight = speed * fma(speed, -0.5, 0.5);
+  const Real excess = weight * sum;
+  if constexpr (S == Scheme::ultimate5) return minmod(excess, speed * ahead, room * behind);
+
+  // The same two bounds, widened where curvatures agree, so that smooth peaks survive.
+  const Real middle = 0.5 * speed * (ahead - agreed_curvature(here, after));
+  const Real curved = weight * fma(8.0 / 3, agreed_curvature(here, before), behind);
+  const auto wider = [&](Real a, Real b) {
+    return larger(times_sign(a, excess), times_sign(b, excess));
+  };
+  const Real bound = smaller(wider(speed * ahead, middle), wider(room * behind, curved));
+  return times_sign(choose(sign_of(bound) < 0, 0.0, smaller(abs(excess), bound)), excess);
+}
+
+/// The jumps that a scheme reads around one cell, and around one face.
+template <Scheme S, class Real>
+using CellJumps = std::array<Real, 2 * reach_of(S) - 2>;
+template <Scheme S, class Real>
+using FaceJumps = std::array<Real, 2 * reach_of(S) - 1>;
+
+/// Uniform flow: what leaves a cell in a sweep, in the form that `swept_cell` takes.
+template <Scheme S, class Real>
+WINDWARD_CELL Real leaving(Real speed, Real q, const CellJumps<S, Real>& jumps) {
+  if constexpr (reach_of(S) == 2) {
+    return fma(1.0 - speed, half_slope<S>(jumps[0], jumps[1]), q);
+  } else {
+    return fma(speed, q, fifth_order_excess<S>(speed, 1.0 - speed, jumps));
+  }
+}
+
+template <Scheme S, class Real>
+WINDWARD_CELL Real swept_cell(Real speed, Real q, Real enters, Real leaves) {
+  return reach_of(S) == 2 ? fma(-speed, leaves - enters, q) : q - (leaves - enters);
+}
+
+/// A value on each side of a face, or at each end of a cell.
+template <class Real>
+struct Sides {
+  Real below;
+  Real above;
+};
+
+/// Of the two sides of a face with Courant number c, the one that the flow comes from.
+template <class Real>
+WINDWARD_CELL Real upwind(Real c, Real below, Real above) {
+  return choose(sign_of(c) < 0, above, below);
+}
+
+/// Varying flow: the flux through a face. Only `ultimate5` reads `room`.
+template <Scheme S, class Real>
+WINDWARD_CELL Real limited_flux(Real c, Sides<Real> s, const FaceJumps<S, Real>& j,
+                                Sides<Real> room) {
+  if constexpr (reach_of(S) == 2) {
+    const Real slope = half_slope<S>(upwind(c, j[0], j[2]), j[1]);
+    return c * fma(times_sign(1.0 - abs(c), c), slope, upwind(c, s.below, s.above));
+  } else {
+    const Real stays = carries_volume(S) ? upwind(c, room.below, room.above) : 1.0 - abs(c);
+    const std::array met{upwind(c, j[0], j[4]), upwind(c, j[1], j[3]), j[2], upwind(c, j[3], j[1])};
+    return fma(c, upwind(c, s.below, s.above), fifth_order_excess<S>(abs(c), stays, met));
+  }
+}
+
+}  // namespace windward
