@@ -5,6 +5,7 @@ project(windward VERSION 0.1.0 LANGUAGES C CXX)
 set(WINDWARD_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
 option(WINDWARD_PROGRAM "Build the program, and not only the library" ${PROJECT_IS_TOP_LEVEL})
 option(WINDWARD_TESTS "Build the program's tests" ${WINDWARD_PROGRAM})
+option(WINDWARD_UNITY "Compile several files at once, which shortens a whole build" ON)
 option(WINDWARD_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

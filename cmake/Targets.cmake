@@ -21,15 +21,20 @@ function(windward_configure target)
   endif()
 endfunction()
 
-# windward_library(NAME [SOURCES...] [PUBLIC LIBRARIES...] [PRIVATE LIBRARIES...])
-# Without sources, it is made of the calling folder's .cpp files, but for main.cpp.
+# windward_library(NAME [SOURCES...] [PUBLIC LIBRARIES...] [PRIVATE LIBRARIES...] [COLD])
+# Without sources, it is made of the calling folder's .cpp files, but for main.cpp. A COLD
+# library has no loop that takes time, so it is optimised only lightly, in half the time.
 function(windward_library name)
-  cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg "COLD" "" "PUBLIC;PRIVATE" ${ARGN})
   if(NOT arg_UNPARSED_ARGUMENTS)
     file(GLOB arg_UNPARSED_ARGUMENTS CONFIGURE_DEPENDS *.cpp)
     list(FILTER arg_UNPARSED_ARGUMENTS EXCLUDE REGEX "/main\\.cpp$")
   endif()
   add_library(windward_${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   windward_configure(windward_${name})
+  set_target_properties(windward_${name} PROPERTIES UNITY_BUILD ${WINDWARD_UNITY} UNITY_BUILD_BATCH_SIZE 9)
+  if(arg_COLD)
+    target_compile_options(windward_${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endif()
   target_link_libraries(windward_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()

@@ -1,4 +1,4 @@
-windward_library(app PUBLIC windward_check windward_plot
+windward_library(app COLD PUBLIC windward_check windward_plot
                  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(windward main.cpp)

@@ -1,5 +1,6 @@
 windward_library(backend factory.cpp pass.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
                  PUBLIC windward_core windward_exact)
+set_target_properties(windward_backend PROPERTIES UNITY_BUILD OFF)
 
 # The CPU kernels are compiled once for each instruction set, and one is chosen at run time. They
 # are always optimised: a shared helper left out of line could be linked in its widest version.

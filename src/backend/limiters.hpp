@@ -10,9 +10,23 @@
 
 namespace windward {
 
+/// The value nearest to zero from `low` to `high`.
+template <class Real>
+WINDWARD_CELL Real least_within(Real low, Real high) {
+  return larger(low, smaller(high, Real(0.0)));
+}
+
 /// Half a cell's limited slope, from the jumps at its two faces.
 template <Scheme S, class Real>
 WINDWARD_CELL Real half_slope(Real a, Real b) {
+  if constexpr (has_min_and_max && S != Scheme::vanleer) {
+    const Real low = smaller(a, b);
+    const Real high = larger(a, b);
+    if constexpr (S == Scheme::minmod) return 0.5 * least_within(low, high);
+    const Real mean = 0.25 * (a + b);
+    if constexpr (S == Scheme::mc) return least_within(smaller(mean, low), larger(mean, high));
+    return least_within(smaller(0.5 * high, low), larger(0.5 * low, high));
+  }
   const auto a_less = abs(a) < abs(b);
   const Real least = choose(a_less, a, b);
   const Real most = choose(a_less, b, a);
@@ -28,6 +42,7 @@ WINDWARD_CELL Real half_slope(Real a, Real b) {
 /// The one nearest to zero, or zero unless all three have one sign.
 template <class Real>
 WINDWARD_CELL Real minmod(Real a, Real b, Real c) {
+  if constexpr (has_min_and_max) return least_within(smaller(a, smaller(b, c)), larger(a, larger(b, c)));
   const auto differ = (sign_of(a) ^ sign_of(b)) | (sign_of(a) ^ sign_of(c));
   return choose(differ < 0, 0.0, nearer_zero(a, nearer_zero(b, c)));
 }

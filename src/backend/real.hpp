@@ -10,8 +10,10 @@
 
 #ifdef __CUDACC__
 #define WINDWARD_CELL __host__ __device__ __forceinline__
+#define WINDWARD_KERNEL_PART __device__ __forceinline__
 #else
 #define WINDWARD_CELL [[gnu::always_inline]] inline
+#define WINDWARD_KERNEL_PART WINDWARD_CELL
 #endif
 #define WINDWARD_LAMBDA __attribute__((always_inline))
 
@@ -79,6 +81,14 @@ WINDWARD_CELL double share_of(double part, double whole) {
   return part / whole;
 #endif
 }
+
+/// Whether `larger` and `smaller` are one instruction each. On a GPU they are three, and a limiter
+/// is quicker by signs and sizes.
+#ifdef __CUDA_ARCH__
+inline constexpr bool has_min_and_max = false;
+#else
+inline constexpr bool has_min_and_max = true;
+#endif
 
 template <class Real>
 WINDWARD_CELL Real larger(Real a, Real b) {

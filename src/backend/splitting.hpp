@@ -38,7 +38,7 @@ WINDWARD_CELL Real first_volume(const CellFaces<Real, Axes>& c) {
   Real sum = traffic(c[0]);
   if constexpr (Axes >= 2) sum = sum + traffic(c[1]);
   if constexpr (Axes == 3) sum = sum + traffic(c[2]);
-  return 0.5 * (divergence(c) + larger<Real>(sum, 2.0));
+  return 0.5 * (divergence(c) + larger(sum, Real(2.0)));
 }
 
 /// An upwind step of a mixing ratio, from the `m` that would be a density's.

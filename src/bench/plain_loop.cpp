@@ -50,12 +50,19 @@ double PlainLoop::rate(Index steps) {
   const Stopwatch clock;
   for (Index step = 0; step < steps; ++step) {
     pass_.first_step = step;
-    pass_.in = fields_[step % 2];
-    pass_.out = fields_[1 - step % 2];
+    pass_.in = fields_[0];
+    pass_.out = fields_[1];
+    std::swap(fields_[0], fields_[1]);
 #pragma omp parallel num_threads(team_.size())
     kernels.plain_step(pass_, spare_);
   }
   return static_cast<double>(all_cells_ * steps) / team_.ranks().max(clock.seconds());
+}
+
+Patch PlainLoop::field() const {
+  Patch patch(layout_.box());
+  copy_block(patch.values.data(), fields_[0] - layout_.origin(), plan_copy(layout_, patch.box, Layout(patch.box), patch.box));
+  return patch;
 }
 
 }  // namespace windward

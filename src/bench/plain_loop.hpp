@@ -17,6 +17,8 @@ class PlainLoop {
 
   /// Collective: cell updates per second over so many steps.
   double rate(Index steps);
+  /// This rank's part, after them.
+  [[nodiscard]] Patch field() const;
 
  private:
   double* new_array(const Source& values);

@@ -1,4 +1,4 @@
-windward_library(devices decide.cpp gpu.cpp host.cpp nvml.cpp topology.cpp PUBLIC windward_backend
+windward_library(devices COLD decide.cpp gpu.cpp host.cpp nvml.cpp topology.cpp PUBLIC windward_backend
                  PRIVATE nlohmann_json::nlohmann_json hwloc::hwloc)
 if(WINDWARD_WITH_CUDA)
   target_sources(windward_devices PRIVATE detect_cuda.cpp)

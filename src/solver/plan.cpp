@@ -42,9 +42,10 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, Index pass, boo
   while (depth > 1 && stored(depth) > std::max(2 * cells, small_tile)) depth /= 2;
   if (depth < pass) return depth;
 
-  // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work.
+  // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work. So
+  // is a wrap after every single step.
   constexpr Index deepest = 96;
-  const double affordable = (travels ? 1.06 : 1.025) * cells;
+  const double affordable = (travels || pass == 1 ? 1.06 : 1.025) * cells;
   while (depth + pass <= deepest && stored(depth + pass) <= affordable) depth += pass;
   return depth;
 }

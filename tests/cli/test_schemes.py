@@ -9,7 +9,7 @@ from harness import run, snapshots
 
 pytestmark = pytest.mark.any_backend
 
-LIMITED = ["minmod", "mc", "vanleer", "superbee"]
+LIMITED = ["minmod", "mc", "vanleer", "superbee", "ultimate5", "mp5"]
 every_scheme = pytest.mark.parametrize("scheme", ["upwind", *LIMITED])
 WALLS = "boundary={x='wall',y='wall'}"
 
@@ -22,11 +22,14 @@ def test_the_order_of_convergence_on_a_sine(scheme):
             *("time={end=0.7,cfl=0.6}", "verify.exact=sin(2*pi*(x + t))", f"scheme.name={scheme}"),
         )["error"]["l1"]
 
-    order = math.log2(error(800) / error(1600))
-    assert order == pytest.approx(1, abs=0.02) if scheme == "upwind" else order > 1.9
+    cells = 100 if scheme == "mp5" else 800
+    order = math.log2(error(cells) / error(2 * cells))
+    if scheme == "upwind":
+        assert order == pytest.approx(1, abs=0.02)
+    assert order > {"upwind": 0.9, "ultimate5": 2.3, "mp5": 4.9}.get(scheme, 1.9)
 
 
-@every_scheme
+@pytest.mark.parametrize("scheme", ["upwind", *LIMITED[:-1]])
 def test_constant_flow_makes_no_new_extremum(scheme):
     with h5py.File("in.h5", "w") as file:
         file["q"] = np.random.default_rng(3).integers(0, 2, (23, 37))
@@ -49,6 +52,50 @@ def test_a_uniform_field_stays_uniform_under_a_stream_function(scheme):
     swirl = "velocity.streamfunction=sin(pi*x)^2 * sin(pi*y)^2"
     run("initial.q=1.3", swirl, WALLS, "time.steps=200", f"scheme.name={scheme}")
     assert np.abs(snapshots() - 1.3).max() < 1e-13
+
+
+@every_scheme
+@pytest.mark.parametrize("splitting", ["alternating", "fixed"])
+def test_a_uniform_ratio_stays_uniform_in_any_wind(scheme, splitting):
+    run(
+        *("grid.cells=[13,11,9]", "initial.q=1.3", "velocity={x='0.7-x',y='sin(5*x*y)',z='y-z*x'}"),
+        *("boundary={x='wall',y='open',inflow=1.3}", "time.steps=200", "tracer.form=ratio"),
+        f"scheme={{name='{scheme}',splitting='{splitting}'}}",
+    )
+    assert np.abs(snapshots() - 1.3).max() < 1e-12
+
+
+@every_scheme
+def test_a_ratio_need_keep_its_sum_only_without_divergence(scheme):
+    def change(flow):
+        result = run(flow, WALLS, "time.steps=60", "tracer.form=ratio", f"scheme.name={scheme}")
+        assert result["form"] == "ratio"
+        return abs(result["mass"]["final"] - result["mass"]["initial"])
+
+    assert change("velocity={x='0.7-x',y='sin(5*x*y)'}") > 0.01
+    assert change("velocity.streamfunction=sin(pi*x)^2 * sin(pi*y)^2") < 1e-13
+
+
+def test_what_flows_in_limits_the_step_of_a_ratio():
+    sink = ("grid.cells=[5]", "velocity={x='x < 0.5 ? 1 : -1'}", "boundary.x=wall", "time.dt=0.15")
+    run(*sink)
+    assert "incoming" in run(*sink, "tracer.form=ratio", code=2)["message"]
+
+
+@pytest.mark.parametrize("form", ["density", "ratio"])
+@pytest.mark.parametrize("cfl", [0.9, 1])
+def test_ultimate5_keeps_its_bounds_in_random_winds(form, cfl):
+    random = np.random.default_rng(5)
+    with h5py.File("in.h5", "w") as file:
+        file["q"] = random.integers(0, 2, (23, 37))
+        file["u"], file["v"] = random.normal(size=(23, 38)), random.normal(size=(24, 37))
+    keys = {"initial.q": "q", "velocity.x": "u", "velocity.y": "v"}
+    run(
+        *(f"{key}={{file='in.h5',dataset='{name}'}}" for key, name in keys.items()),
+        *("scheme.name=ultimate5", f"tracer.form={form}", f"time.cfl={cfl}", "output.every=1"),
+    )
+    assert snapshots().min() > -1e-14
+    assert form == "density" or snapshots().max() < 1 + 1e-14
 
 
 @every_scheme
@@ -80,20 +127,33 @@ def test_the_factor_counts_towards_stability():
     assert "unstable" in run("velocity.factor=1 + 99*(t>0.1)", "time.dt=0.01", code=2)["message"]
 
 
+# The figures in docs/schemes.md: in constant flow, then in eddies at cfl 0.5 and 0.9.
+OVERSHOOTS = {
+    "minmod": (0, 0, 0),
+    "vanleer": (0, 0, 0.006),
+    "mc": (0, 0, 0.019),
+    "superbee": (0, 0, 0.025),
+    "ultimate5": (0, 0, 0),
+    "mp5": (0.422, 0.276, 0.339),
+}
+
+
 @pytest.mark.parametrize("scheme", LIMITED)
-def test_the_undershoot_in_eddies_of_eight_cells(scheme):
-    """The figures in docs/schemes.md."""
+def test_the_overshoot_of_random_blocks(scheme):
+    random = np.random.default_rng(1)
     with h5py.File("in.h5", "w") as file:
-        file["q"] = np.random.default_rng(1).integers(0, 2, (256, 256))
+        for side in 1, 4:
+            blocks = random.integers(0, 2, (128 // side, 128 // side))
+            file[f"q{side}"] = blocks.repeat(side, 0).repeat(side, 1)
 
-    def lowest(cfl):
+    def overshoot(side, flow, cfl):
         run(
-            *("grid.cells=[256,256]", "initial.q={file='in.h5',dataset='q'}", "output.every=1"),
-            *("velocity.streamfunction=sin(32*pi*x)*sin(32*pi*y)", WALLS),
-            *(f"scheme.name={scheme}", f"time.cfl={cfl}"),
+            *("grid.cells=[128,128]", f"initial.q={{file='in.h5',dataset='q{side}'}}"),
+            *(flow, "output.every=1", f"scheme.name={scheme}", f"time.cfl={cfl}"),
         )
-        return snapshots().min()
+        return max(-snapshots().min(), snapshots().max() - 1)
 
-    stated = {"minmod": 0, "mc": 0.024, "vanleer": 0.009, "superbee": 0.024}
-    assert -lowest(0.9) == pytest.approx(stated[scheme], abs=0.001)
-    assert lowest(0.5) > -1e-15
+    eddies = "velocity.streamfunction=sin(16*pi*x)*sin(16*pi*y)"
+    cases = [("velocity={x=1,y=1}", 0.9), (eddies, 0.5), (eddies, 0.9)]
+    found = [max(overshoot(side, *case) for side in (1, 4)) for case in cases]
+    assert found == [pytest.approx(x, abs=0.0006 if x else 1e-13) for x in OVERSHOOTS[scheme]]

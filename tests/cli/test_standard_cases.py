@@ -8,7 +8,7 @@ from harness import INPUTS, run
 pytestmark = pytest.mark.any_backend
 
 
-@pytest.mark.parametrize("name", ["cone", "zalesak", "swirl", "deformation", "channel"])
+@pytest.mark.parametrize("name", ["cone", "zalesak", "swirl", "deformation", "channel", "vortex"])
 def test_the_errors_are_those_stated(name):
     deck = INPUTS / f"{name}.toml"
     stated = re.search(r"largest error is (\S+), and its mean error (\S+)\.\n", deck.read_text())

@@ -153,11 +153,11 @@ def test_verify_refuses_what_is_not_a_whole_result():
     run()
     shutil.copy("out.h5", "newer.h5")
     with h5py.File("newer.h5", "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 99
     h5py.File("other.h5", "w").close()
     os.truncate("out.h5", 5000)
     for name, cause in [
-        ("newer.h5", "format version 2"),
+        ("newer.h5", "format version 99"),
         ("other.h5", "not a Windward result"),
         ("out.h5", "cut off"),
         ("absent.h5", "No such file"),

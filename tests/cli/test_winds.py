@@ -2,13 +2,14 @@
 
 import math
 import os
+import re
 import shutil
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from harness import INPUTS, outside_data, refusal, report, settings, snapshots, windward, write_deck
+from harness import BACKEND, INPUTS, outside_data, refusal, report, settings, snapshots, windward, write_deck
 
 netCDF4 = pytest.importorskip("netCDF4")
 
@@ -146,12 +147,16 @@ def test_descending_latitude_flips_the_array_and_not_the_wind():
     assert moved == pytest.approx(10 * 86400 / 111195, rel=0.2)
 
 
+@pytest.mark.any_backend
 def test_the_real_winds_of_the_manual():
     """The example data of windspharm, (c) Andrew Dawson, MIT licence."""
     for name in ("uwnd_mean.nc", "vwnd_mean.nc"):
         os.symlink(outside_data(name), name)
     shutil.copy(INPUTS / "winds.toml", ".")
-    done = windward("run", "winds.toml", ranks=2)
+    done = windward("run", "winds.toml", "--backend", BACKEND, "--workers", 1, ranks=2)
+    assert re.search(r"Kernel +stage.*; 4 steps a pass", done.stdout)
+    assert re.search(r"Verify +full", done.stdout)
+    assert "fixed splitting" not in done.stdout
     assert "144 x 73 cells" in done.stdout
     assert "warning" not in done.stderr
     with h5py.File("winds.h5") as file:

@@ -21,6 +21,8 @@ struct Trial {
   std::vector<std::string> settings;
   /// Axes whose velocity is random, face by face.
   std::vector<int> noisy_axes;
+  /// Of the field's values.
+  double size = 1;
   Index workers = 1;
   RunOptions options;
 };
@@ -65,8 +67,10 @@ void draw_flow(Dice& dice, FlowKind kind, Trial& trial) {
     trial.settings.emplace_back("velocity.factor=cos(0.7*t)");
   }
   if (dice.one_in(3)) trial.settings.emplace_back("tracer.form=ratio");
-  if (kind == FlowKind::general && dice.one_in(3)) {
-    trial.settings.push_back(fmt::format("scheme.splitting={}", splitting_names[dice.whole(0, 1)]));
+  if (kind == FlowKind::general && dice.one_in(4)) {
+    trial.settings.emplace_back("scheme.splitting=fixed");
+  } else if (kind == FlowKind::general) {
+    trial.settings.emplace_back("scheme.splitting=alternating");
   }
 }
 
@@ -108,7 +112,7 @@ void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
                            trial.workers, fmt::join(plan.split, ","),
                            plan.steps_per_pass.value_or(0), plan.halo_depth.value_or(0)));
   AdvectionDeck deck = parse_advection(Deck("initial.q = 0", "trial", ""), trial.settings);
-  deck.initial.source = Noise{seed, -1, 2};
+  deck.initial.source = Noise{seed, -trial.size, 2 * trial.size};
   for (const int axis : trial.noisy_axes) {
     const double speed = deck.grid.spacing(axis);
     deck.velocity.components[axis].source = Noise{seed + 1 + axis, -speed, speed};
@@ -172,6 +176,40 @@ INSTANTIATE_TEST_SUITE_P(All, Property,
                                               std::get<1>(test.param) ? "Limited" : "Upwind");
                          });
 
+/// Each scheme and form has kernels of its own for one, two and three moving axes.
+TEST(EveryKernel, MatchesTheReference) {
+  const std::vector<std::vector<Index>> grids{{701}, {263, 37}, {67, 31, 13}};
+  std::uint64_t seed = 0;
+  for (const char* scheme : scheme_names) {
+    for (const std::vector<Index>& cells : grids) {
+      for (const char* form : {"", "density", "ratio"}) {
+        Dice dice(++seed);
+        Trial trial{cells, {fmt::format("grid.cells=[{}]", fmt::join(cells, ",")), "time={steps=9,cfl=0.83}",
+                            fmt::format("scheme.name={}", scheme), fmt::format("tracer.form={}", form)}};
+        for (int axis = 0; axis < std::ssize(cells); ++axis) {
+          trial.settings.push_back(fmt::format("velocity.{}={}", axis_names[axis], dice.real(-1, 1)));
+          if (*form == '\0') continue;  // the flow stays uniform
+          trial.noisy_axes.push_back(axis);
+          trial.settings.push_back(fmt::format("boundary.{}={}", axis_names[axis], boundary_names[dice.whole(0, 2)]));
+        }
+        if (*form != '\0') trial.settings.emplace_back("scheme.splitting=alternating");
+        expect_reference_bits(trial, seed);
+      }
+    }
+  }
+}
+
+// A GPU divides by steps of its own, and signs must be compared without a product.
+TEST(EveryKernel, TakesTinyAndHugeValues) {
+  for (const char* scheme : scheme_names) {
+    for (const double size : {1e-320, 1e-307, 1e-160, 1e300}) {
+      Trial trial{{}, {"grid.cells=[53,17]", "time.steps=4", "velocity={x='y-0.4',y='0.6-x*y'}", fmt::format("scheme.name={}", scheme)}};
+      trial.size = size;
+      expect_reference_bits(trial, 1);
+    }
+  }
+}
+
 // Large enough for every fused kernel to take its full depth and widest shape, and for the interior
 // to be advanced while halos travel.
 TEST(FullDepth, MatchesTheReference) {
@@ -182,7 +220,9 @@ TEST(FullDepth, MatchesTheReference) {
       {"velocity={x=-1,y=0.7}", "scheme.name=mc", "time.steps=11"},
       {"velocity={x='y-0.4',y='0.6-x'}", "boundary={x='open',y='wall',inflow=0.3}",
        "time.steps=39"},
-      {"velocity={x=1,y=-0.7,z=0.4}", "grid.cells=[277,91,83]", "time.steps=21"}};
+      {"velocity={x=1,y=-0.7,z=0.4}", "grid.cells=[277,91,83]", "time.steps=21"},
+      {"velocity={x='y-x*x',y='0.6-x'}", "boundary.y=open", "scheme.name=mc", "time.steps=11"},
+      {"velocity={x='y-z',y='0.6-x',z='x*z'}", "grid.cells=[277,91,83]", "time.steps=7"}};
   std::uint64_t seed = 0;
   for (const auto& flow : flows) {
     Trial trial{{}, {"grid.cells=[1531,1277]", "time.cfl=0.83"}};

@@ -85,5 +85,37 @@ TEST(Reference, LimitedSweepCarriesTheSlope) {
             (Values{-2, 1.5, 6.5, 8}));
 }
 
+TEST(Reference, FifthOrderSchemesCarryAQuarticExactly) {
+  // The cells' means of 5x^4, from x = 3 on. Half a cell's worth crosses x = 6.
+  const auto integral = [](double x) { return std::pow(x, 5); };
+  std::array<double, 5> s{};
+  for (int i = 0; i < 5; ++i) s[i] = integral(4 + i) - integral(3 + i);
+  for (const Scheme scheme : {Scheme::ultimate5, Scheme::mp5}) {
+    EXPECT_NEAR(0.5 * s[2] + reference::fifth_order_excess(scheme, 0.5, 0.5, s), integral(6) - integral(5.5), 1e-11);
+  }
+}
+
+TEST(Reference, OnlyMp5KeepsASmoothPeak) {
+  // The cells' means of 1 - 12x^2. Its integral from 1/4 to 1/2 is -3/16.
+  const std::array<double, 5> peak{-48, -12, 0, -12, -48};
+  EXPECT_EQ(reference::fifth_order_excess(Scheme::ultimate5, 0.25, 0.75, peak), 0);
+  EXPECT_NEAR(reference::fifth_order_excess(Scheme::mp5, 0.25, 0.75, peak), -0.1875, 1e-15);
+}
+
+TEST(Reference, ARatioIsReplacedByWhatFlowsIn) {
+  Numerics open = varying_line(3, Scheme::upwind, Boundary::open, 16);
+  open.form = Form::ratio;
+  // Cell 0 takes a half from the inflow and a quarter from cell 1, which takes nothing.
+  EXPECT_EQ(after_one_step(open, {2, 4, 8}, {0.5, -0.25, 0.5, 0.5}), (Values{9.5, 4, 6}));
+}
+
+TEST(Reference, AnAlternatingStepCarriesTheDensityOfItsMiddle) {
+  Numerics walls = varying_line(2, Scheme::mc, Boundary::wall, 0);
+  EXPECT_EQ(after_one_step(walls, {8, 0}, {0, 0.5, 0}), (Values{4, 4}));
+  // Half way through the step, cell 0 has thinned to 8 * (1 - 0.5 / 2).
+  walls.splitting = Splitting::alternating;
+  EXPECT_EQ(after_one_step(walls, {8, 0}, {0, 0.5, 0}), (Values{5, 3}));
+}
+
 }  // namespace
 }  // namespace windward::test

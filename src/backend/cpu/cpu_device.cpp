@@ -115,12 +115,10 @@ class CpuDevice final : public Device {
 }  // namespace
 
 Blocking pipeline_blocking(const Stencil& stencil) {
-  // A pipeline numbers its rows in 32 bits.
-  constexpr Index longest = 1 << 16;
-  if (const char* e = getenv("BL")) { Blocking b{}; sscanf(e, "%ld,%ld,%ld,%d", &b.shape[0], &b.shape[1], &b.shape[2], &b.depth); return b; }
-  if (stencil.axes == 1) return {{1024, longest, 1}, 16};
-  if (stencil.axes == 2) return {{512, longest, 1}, stencil.limited() ? 4 : 8};
-  return {{264, 24, longest}, stencil.limited() ? 1 : 3};
+  if (stencil.axes == 1) return {{1024, unbounded, 1}, 16};
+  if (stencil.axes == 2) return {{512, unbounded, 1}, !stencil.limited() ? 12 : stencil.uniform ? 6 : 4};
+  if (!stencil.limited()) return {{264, 24, unbounded}, 3};
+  return stencil.uniform ? Blocking{{264, 32, unbounded}, 2} : Blocking{{264, 24, unbounded}, 1};
 }
 
 Buffer map_pages(Index count) {

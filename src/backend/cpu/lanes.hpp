@@ -70,6 +70,8 @@ WINDWARD_CELL Lanes abs(Lanes a) { return reinterpret_cast<Lanes::Vector>(sign_o
 WINDWARD_CELL Lanes times_sign(Lanes a, Lanes b) {
   return reinterpret_cast<Lanes::Vector>(sign_of(a) ^ (sign_of(b) & INT64_MIN));
 }
+WINDWARD_CELL Lanes larger(Lanes a, Lanes b) { return a.v > b.v ? a.v : b.v; }
+WINDWARD_CELL Lanes smaller(Lanes a, Lanes b) { return a.v < b.v ? a.v : b.v; }
 WINDWARD_CELL Lanes moderate_quotient(Lanes a, Lanes b) { return a.v / b.v; }
 WINDWARD_CELL Lanes share_of(Lanes part, Lanes whole) { return part.v / whole.v; }
 

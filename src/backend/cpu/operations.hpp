@@ -6,18 +6,12 @@
 
 #include "backend/cpu/lanes.hpp"
 #include "backend/cpu/pipeline.hpp"
+#include "backend/each.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
 
 template <std::size_t Count>
 using Values = std::array<Lanes, Count>;
-
-/// {make(0), make(1), ...}
-template <std::size_t Count, class Make>
-WINDWARD_CELL auto each(Make make) {
-  return [&]<int... I>(std::integer_sequence<int, I...> /*all*/) WINDWARD_LAMBDA { return std::array{make(I)...}; }(
-      std::make_integer_sequence<int, Count>{});
-}
 
 /// What the arithmetic knows of a vector of cells besides its values, away from the domain's edges.
 struct Clear {
@@ -50,41 +44,32 @@ struct NearEdges : Clear {
   }
 };
 
-/// The cells of a row, counted from its first, whose vectors read nothing beyond an edge.
-WINDWARD_CELL std::array<Index, 2> clear_part(const Row& row) {
-  const Box clear = row.pass.bounds.grown(row.pass.stencil.reach.times(-1));
-  for (const int axis : {1, 2}) {
-    if (row.first[axis] < clear.lo[axis] || row.first[axis] >= clear.hi[axis]) return {0, 0};
-  }
-  return {clear.lo[0] - row.first[0], std::min(clear.hi[0] - row.first[0] - lane_count + 1, row.count)};
-}
-
-template <class Arithmetic, std::size_t Inputs, bool MindsEdges>
+template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsEdges>
 [[gnu::flatten]] void operate(const Row& row) {
-  const Stencil& stencil = row.pass.stencil;
+  const Stencil& stencil = row.pass->stencil;
   const Clear clear{row.terms.factor, stencil.weights.moves[row.terms.axis], stencil.lead, row.terms.axis};
-  const auto in = each<Inputs>([&](int i) { return row.in[i]; });
-  const std::array out = row.out;
-  std::array coming = row.coming;
+  const auto cells = each<Inputs + Results>([&](int i) { return row.cells[i]; });
   const auto update = [&](Index x, const auto& place) {
-    const auto results = Arithmetic{}(each<Inputs>([&](int i) { return Lanes::load(in[i] + x); }), place);
+    const auto results = Arithmetic{}(each<Inputs>([&](int i) { return Lanes::load(cells[i] + x); }), place);
 #pragma GCC unroll 4
-    for (std::size_t i = 0; i < results.size(); ++i) results[i].store(out[i] + x);
+    for (std::size_t i = 0; i < Results; ++i) results[i].store(cells[Inputs + i] + x);
   };
+  // Asking for a row that is in hand costs less than a branch.
+  const auto coming = each<2>([&](int i) { return row.coming[i] != nullptr ? row.coming[i] : cells[0]; });
 
-  const auto [first, end] = MindsEdges ? clear_part(row) : std::array<Index, 2>{0, row.count};
+  // A cache line at a time.
+  const Index first = MindsEdges ? row.clear_from : 0;
+  const Index end = MindsEdges ? std::min(row.clear_to - Row::line + 1, row.count) : row.count;
   for (Index x = 0; x < row.count;) {
     if (x < first || x >= end) {
-      if constexpr (MindsEdges) update(x, NearEdges{clear, row.pass, {row.first[0] + x, row.first[1], row.first[2]}});
+      if constexpr (MindsEdges) update(x, NearEdges{clear, *row.pass, {row.first[0] + x, row.first[1], row.first[2]}});
       x += lane_count;
       continue;
     }
-    for (; x < end; x += lane_count) {
-      // Once for each cache line of each.
-      __builtin_prefetch(coming[0] + x, 0, 2);
-      if (lane_count == 8) __builtin_prefetch(coming[1] + x, 0, 2);
-      std::swap(coming[0], coming[1]);
-      update(x, clear);
+    for (; x < end; x += Row::line) {
+      for (const double* wanted : coming) __builtin_prefetch(wanted + x, 0, 2);
+#pragma GCC unroll 2
+      for (int i = 0; i < Row::line; i += lane_count) update(x + i, clear);
     }
   }
 }
@@ -93,9 +78,8 @@ template <class Arithmetic, std::size_t Inputs, bool MindsEdges>
 template <bool MindsEdges = false, std::size_t Inputs, class Arithmetic>
 auto add(Pipeline& pipeline, const Box& box, Terms terms, const std::array<Stream, Inputs>& inputs,
          Arithmetic arithmetic) {
-  static_assert(Inputs <= Row::most_inputs);
   constexpr auto count = std::tuple_size_v<decltype(arithmetic(Values<Inputs>{}, Clear{}))>;
-  const int first = pipeline.add(operate<Arithmetic, Inputs, MindsEdges>, box, terms, inputs, count);
+  const int first = pipeline.add(operate<Arithmetic, Inputs, count, MindsEdges>, box, terms, inputs, count);
   return each<count>([&](int i) { return Stream{first + i}; });
 }
 

@@ -7,7 +7,7 @@ namespace windward::cpu {
 namespace {
 
 /// Rows start on a cache line, and have one to spare at each end.
-constexpr Index line = 8;
+constexpr Index line = Row::line;
 constexpr int arrays = 5;
 constexpr Stream output{4};
 
@@ -18,18 +18,46 @@ struct Pipeline::Source {
   double* origin = nullptr;
   /// Of a result: the ticks from a row's own to the one that makes it, and the rows in its ring.
   Index lag = 0;
-  std::uint32_t rows = 0;
+  Index rows = 0;
   Index pitch = 0;
+};
+
+/// Goes through the rows of an array, or round a ring.
+struct Pipeline::Cursor {
+  Index next_row;
+  /// From the row after a box's last in one plane, to its first in the next.
+  Index next_plane;
+  /// Of a ring.
+  const double* end = nullptr;
+  Index length = 0;
+  double* first;
+
+  void move(double*& cell, Index by) const {
+    cell += by;
+    if (length > 0 && cell >= end) cell -= length;
+  }
 };
 
 struct Pipeline::Link {
   Operation operation;
   Box box;
-  Terms terms;
-  std::vector<Stream> inputs;
-  int first_result;
-  int results;
+  /// The inputs, then the results.
+  std::vector<Stream> streams;
   Index lag = 0;
+  /// Its next row, the tick for that, and how to go on.
+  Row row;
+  Index due = 0;
+  std::vector<Cursor> cursors;
+
+  /// Goes on to the box's next row, in a block that has `height` rows in a plane.
+  void move_on(Index height) {
+    for (std::size_t i = 0; i < cursors.size(); ++i) cursors[i].move(row.cells[i], cursors[i].next_row);
+    ++due;
+    if (++row.first[1] < box.hi[1]) return;
+    for (std::size_t i = 0; i < cursors.size(); ++i) cursors[i].move(row.cells[i], cursors[i].next_plane);
+    row.first[1] = box.lo[1];
+    due = ++row.first[2] < box.hi[2] ? due + height - box.extent(1) : -1;
+  }
 };
 
 Pipeline::Pipeline(const Pass& pass, const Box& block)
@@ -45,21 +73,27 @@ Index Pipeline::distance(const Index3& shift) const {
   return shift[1] + shift[2] * outer_.extent(1);
 }
 
+Stream Pipeline::next_result() const { return {static_cast<int>(sources_.size())}; }
+
 int Pipeline::add(Operation operation, const Box& box, Terms terms, std::span<const Stream> inputs,
                   int results) {
-  Link link{operation, box, terms, {inputs.begin(), inputs.end()}, static_cast<int>(sources_.size()), results};
-  link.box.lo[0] -= wrap(box.lo[0], line);
+  Link link{operation, box, {inputs.begin(), inputs.end()}, 0, {&pass_, terms}};
+  if (results > 0) link.box.lo[0] -= wrap(box.lo[0], line);
+  const int first = next_result().source;
   for (const Stream& input : inputs) {
-    if (input.source >= arrays) link.lag = std::max(link.lag, sources_[input.source].lag + distance(input.shift));
+    if (input.source >= arrays && input.source < first)
+      link.lag = std::max(link.lag, sources_[input.source].lag + distance(input.shift));
+  }
+  for (int i = 0; i < results; ++i) {
+    link.streams.push_back({first + i});
+    sources_.push_back({nullptr, link.lag, 1});
   }
   for (const Stream& input : inputs) {
-    if (input.source < arrays) continue;
     Source& source = sources_[input.source];
-    source.rows = std::max<Index>(source.rows, link.lag - distance(input.shift) - source.lag + 1);
+    source.rows = std::max(source.rows, link.lag - distance(input.shift) - source.lag + 1);
   }
-  sources_.insert(sources_.end(), results, {nullptr, link.lag, 1});
   links_.push_back(std::move(link));
-  return links_.back().first_result;
+  return first;
 }
 
 void Pipeline::lay_out(std::span<double> workspace) {
@@ -75,47 +109,57 @@ void Pipeline::lay_out(std::span<double> workspace) {
   if (used > std::ssize(workspace)) throw std::logic_error("a block outgrew the CPU's workspace");
 }
 
-double* Pipeline::row_of(const Stream& stream, Index number, const Index3& cell) const {
+Pipeline::Cursor Pipeline::cursor(const Stream& stream, const Box& box) const {
   const Source& source = sources_[stream.source];
-  if (stream.source < arrays) return source.origin + pass_.offset(cell) + pass_.offset(stream.shift);
-  const auto slot = static_cast<std::uint32_t>(number + distance(stream.shift)) % source.rows;
-  return source.origin + slot * source.pitch + cell[0] + stream.shift[0];
+  const Index3 cell = box.shifted(stream.shift).lo;
+  if (stream.source < arrays) {
+    return {pass_.stride[1], pass_.stride[2] - box.extent(1) * pass_.stride[1], nullptr, 0,
+            source.origin + pass_.offset(cell)};
+  }
+  const auto ring_offset = [&](Index rows) { return wrap(rows, source.rows) * source.pitch; };
+  const double* const end = source.origin + cell[0] + source.rows * source.pitch;
+  return {source.pitch, ring_offset(outer_.extent(1) - box.extent(1)), end, source.rows * source.pitch,
+          source.origin + cell[0] + ring_offset(distance(cell) - distance(outer_.lo))};
 }
 
-void Pipeline::take(const Link& link, Index number, const std::array<const double*, 2>& coming) const {
-  if (number < 0) return;
-  const auto height = static_cast<std::uint32_t>(outer_.extent(1));
-  const Index3 cell{link.box.lo[0], outer_.lo[1] + static_cast<std::uint32_t>(number) % height,
-                    outer_.lo[2] + static_cast<std::uint32_t>(number) / height};
-  if (cell[1] < link.box.lo[1] || cell[1] >= link.box.hi[1] || cell[2] < link.box.lo[2] || cell[2] >= link.box.hi[2])
-    return;
-  Row row{pass_, link.terms, cell, link.box.extent(0), {}, {}, coming};
-  for (std::size_t i = 0; i < link.inputs.size(); ++i) row.in[i] = row_of(link.inputs[i], number, cell);
-  for (int i = 0; i < link.results; ++i) row.out[i] = row_of({link.first_result + i}, number, cell);
-  link.operation(row);
+void Pipeline::start(Link& link) const {
+  link.row.first = link.box.lo;
+  link.row.count = link.box.extent(0);
+  link.due = link.lag + distance(link.box.lo) - distance(outer_.lo);
+  for (const Stream& stream : link.streams) {
+    link.cursors.push_back(cursor(stream, link.box));
+    link.row.cells.at(link.cursors.size() - 1) = link.cursors.back().first;
+  }
 }
 
 void Pipeline::run(Stream result, Operation store, std::span<double> workspace) {
   add(store, block_, {}, {&result, 1}, 0);
-  Link& last = links_.back();
-  last = {store, block_, {}, {result}, output.source, 1, last.lag};
+  links_.back().streams.push_back(output);
   lay_out(workspace);
+  for (Link& link : links_) start(link);
 
   // The first operations ask for the rows that the next tick is the first to touch, two each.
-  std::vector<Stream> wanted{field(), output};
-  for (int axis = 0; axis < pass_.stencil.axes && !pass_.stencil.uniform; ++axis)
-    wanted.push_back(courant(axis).at(axis, 1));
-  if (!pass_.stencil.limited()) wanted[0] = field().at(pass_.stencil.axes - 1, 1);
-  const Index rows = outer_.extent(1) * outer_.extent(2);
+  const Stencil& stencil = pass_.stencil;
+  std::vector<Stream> wanted{field().at(stencil.axes - 1, stencil.limited() ? 0 : 1), output};
+  for (int axis = 0; axis < stencil.axes && !stencil.uniform; ++axis) wanted.push_back(courant(axis).at(axis, 1));
   const Box firsts = outer_.with(0, outer_.lo[0], outer_.lo[0] + 1);
-  for (Index tick = 0; tick < rows + last.lag; ++tick) {
-    const Index3 read = firsts.cell(tick + 1);
-    const Index3 written = firsts.cell(std::max<Index>(tick + 1 - last.lag, 0));
-    std::array<const double*, 2> coming{};
-    for (std::size_t i = 0; i < links_.size(); ++i) {
-      for (std::size_t k = 2 * i; k < std::min(2 * i + 2, wanted.size()); ++k)
-        coming[k % 2] = row_of(wanted[k], 0, wanted[k].source == output.source ? written : read);
-      take(links_[i], tick - links_[i].lag, coming);
+  const Box clear = pass_.bounds.grown(stencil.reach.times(-1));
+  const Link& last = links_.back();
+  for (Index tick = 0; last.due >= 0; ++tick) {
+    const Index read = pass_.offset(firsts.cell(tick + 1));
+    for (std::size_t k = 0; k < std::min(wanted.size(), 2 * links_.size()); ++k) {
+      links_[k / 2].row.coming[k % 2] = wanted[k].source == output.source
+              ? last.row.cells[1] + pass_.stride[1]
+              : sources_[wanted[k].source].origin + read + pass_.offset(wanted[k].shift);
+    }
+    for (Link& link : links_) {
+      if (link.due != tick) continue;
+      Row& row = link.row;
+      const bool inner = clear.contains({clear.lo[0], row.first[1], row.first[2]});
+      row.clear_from = clear.lo[0] - row.first[0];
+      row.clear_to = inner ? clear.hi[0] - row.first[0] : 0;
+      link.operation(row);
+      link.move_on(outer_.extent(1));
     }
   }
 }

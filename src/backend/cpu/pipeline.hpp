@@ -37,19 +37,23 @@ struct Terms {
   int axis = 0;
 };
 
-/// One call of an operation. Every pointer is to the row's first cell, which is on a multiple of 8.
-/// The operation may go on past the last, to the end of a vector.
+/// One call of an operation. Every pointer is to the row's first cell, which starts a cache line.
+/// The operation may go on past the last, by less than a line.
 struct Row {
-  static constexpr int most_inputs = 16;
-  static constexpr int most_outputs = 3;
+  static constexpr int line = 8;
+  static constexpr int most_streams = 16;
 
-  const Pass& pass;
+  const Pass* pass;
   Terms terms;
   Index3 first;
   Index count;
-  std::array<const double*, most_inputs> in;
-  std::array<double*, most_outputs> out;
+  /// The inputs, then the results.
+  std::array<double*, most_streams> cells;
+  /// The cells along the row, counted from its first, that read nothing beyond a wall or open edge.
+  Index clear_from;
+  Index clear_to;
   /// Rows of the tile that are wanted next. Memory is idle unless the operation asks for them.
+  /// Either may be null.
   std::array<const double*, 2> coming;
 };
 
@@ -67,6 +71,9 @@ class Pipeline {
   [[nodiscard]] static constexpr Stream field() { return {3}; }
   [[nodiscard]] static constexpr Stream courant(int axis) { return {axis}; }
 
+  /// The first result of the operation that is added next, which may read its own earlier rows.
+  [[nodiscard]] Stream next_result() const;
+
   /// Adds an operation on the cells of `box`. Gives its first result; the others follow it.
   int add(Operation operation, const Box& box, Terms terms, std::span<const Stream> inputs,
           int results);
@@ -75,12 +82,13 @@ class Pipeline {
 
  private:
   struct Source;
+  struct Cursor;
   struct Link;
 
   [[nodiscard]] Index distance(const Index3& shift) const;
   void lay_out(std::span<double> workspace);
-  [[nodiscard]] double* row_of(const Stream& stream, Index number, const Index3& cell) const;
-  void take(const Link& link, Index number, const std::array<const double*, 2>& coming) const;
+  [[nodiscard]] Cursor cursor(const Stream& stream, const Box& box) const;
+  void start(Link& link) const;
 
   const Pass& pass_;
   Box block_;

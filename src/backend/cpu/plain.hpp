@@ -11,11 +11,10 @@
 
 namespace windward::cpu::WINDWARD_ISA {
 
-template <bool Edge, class Update>
-WINDWARD_CELL void update_cells(const Update& update, Index row, Index first, Index end, Index y,
-                                Index z) {
-#pragma GCC ivdep
-  for (Index x = first; x < end; ++x) update(row + x, {x, y, z}, NearEdge<Edge>{});
+/// Such cells are few, so they are not worth vectorising.
+template <class Update>
+[[gnu::noinline]] void update_near_edge(const Update& update, Index i, const Index3& cell) {
+  update(i, cell, NearEdge<true>{});
 }
 
 /// Updates one row of a box.
@@ -30,10 +29,12 @@ template <class Update>
     first = clear.lo[0];
     end = clear.hi[0];
   }
-  update_cells<false>(update, row, first, end, y, z);
+#pragma GCC ivdep
+  for (Index x = first; x < end; ++x) update(row + x, {x, y, z}, NearEdge<false>{});
   if (pass.stencil.uniform) return;
+  const Update copy = update;  // whose address may be taken
   for (const auto& [from, to] : {std::array{box.lo[0], first}, std::array{end, box.hi[0]}}) {
-    update_cells<true>(update, row, from, to, y, z);
+    for (Index x = from; x < to; ++x) update_near_edge(copy, row + x, {x, y, z});
   }
 }
 

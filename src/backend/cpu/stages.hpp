@@ -14,13 +14,15 @@ auto along(Stream stream, int axis, Index before) {
   return each<Count>([&](int i) { return stream.at(axis, i - before); });
 }
 
+template <std::size_t A, std::size_t B>
+auto joined(const std::array<Stream, A>& first, const std::array<Stream, B>& second) {
+  return each<A + B>([&](std::size_t i) { return i < A ? first[i] : second[i - A]; });
+}
+
 /// Some streams, and then the Courant numbers at both ends of a cell along each axis.
 template <int Axes, std::size_t Count>
 auto with_faces(const std::array<Stream, Count>& streams) {
-  return each<Count + 2 * std::size_t{Axes}>([&](int i) {
-    const int face = i - static_cast<int>(Count);
-    return face < 0 ? streams[i] : Pipeline::courant(face / 2).at(face / 2, face % 2);
-  });
+  return joined(streams, each<2 * Axes>([](int i) { return Pipeline::courant(i / 2).at(i / 2, i % 2); }));
 }
 
 /// Those Courant numbers, from the end of an operation's values.
@@ -48,19 +50,33 @@ Stream upwind_stage(Pipeline& pipeline, Stream q, const Box& box, double factor)
   })[0];
 }
 
+/// What leaves a cell in uniform flow, from the cells around it.
+template <Scheme S, std::size_t Count>
+WINDWARD_CELL Lanes leaving_among(const Values<Count>& v, Lanes speed) {
+  constexpr int side = reach_of(S) - 1;
+  return leaving<S>(speed, v[side], each<2 * side>([&](int i) { return v[i + 1] - v[i]; }));
+}
+
 template <Scheme S>
 Stream uniform_stage(Pipeline& pipeline, Stream q, const Box& box) {
   constexpr int side = reach_of(S) - 1;
   const Pass& pass = pipeline.pass();
-  for (int axis = 0; axis < pass.stencil.axes; ++axis) {
+  const auto with_cell_before = [&](int axis) {
     const Box cells = sweep_box(pass, box, axis, false);
-    const auto [leaves] = add(pipeline, cells.with(axis, cells.lo[axis] - 1, cells.hi[axis]), {1, axis},
-                              along<2 * side + 1>(q, axis, side), [](const auto& v, const auto& place) {
-      const auto jumps = each<2 * side>([&](int i) { return v[i + 1] - v[i]; });
-      return std::array{leaving<S>(place.speed, v[side], jumps)};
-    });
-    q = add(pipeline, cells, {1, axis}, std::array{q, leaves.at(axis, -1), leaves},
-            [](const auto& v, const auto& place) { return std::array{swept_cell<S>(place.speed, v[0], v[1], v[2])}; })[0];
+    return cells.with(axis, cells.lo[axis] - 1, cells.hi[axis]);
+  };
+  const auto [leaves] = add(pipeline, with_cell_before(0), {}, along<2 * side + 1>(q, 0, side),
+      [](const auto& v, const auto& place) { return std::array{leaving_among<S>(v, place.speed)}; });
+  q = add(pipeline, sweep_box(pass, box, 0, false), {}, std::array{q, leaves.at(0, -1), leaves},
+          [](const auto& v, const auto& place) { return std::array{swept_cell<S>(place.speed, v[0], v[1], v[2])}; })[0];
+
+  // Across rows one operation does both, since what enters a row has left an earlier one.
+  for (int axis = 1; axis < pass.stencil.axes; ++axis) {
+    const auto inputs = joined(along<2 * side + 1>(q, axis, side), std::array{pipeline.next_result().at(axis, -1)});
+    q = add(pipeline, with_cell_before(axis), {1, axis}, inputs, [](const auto& v, const auto& place) {
+      const Lanes left = leaving_among<S>(v, place.speed);
+      return std::array{left, swept_cell<S>(place.speed, v[side], v.back(), left)};
+    })[1];
   }
   return q;
 }
@@ -121,9 +137,7 @@ class SplitStage {
         return std::array{Cell{{}, {}, v[0], {}}.room(faces_in<1>(v, place.factor)[0])};
       })[0];
     }
-    const auto s = along<2 * reach>(cell.s, axis, reach);
-    const std::array rest{room.at(axis, -1), room, c};
-    const auto inputs = each<2 * reach + 3>([&](int i) { return i < 2 * reach ? s[i] : rest[i - 2 * reach]; });
+    const auto inputs = joined(along<2 * reach>(cell.s, axis, reach), std::array{room.at(axis, -1), room, c});
     const Box faces = cells.with(axis, cells.lo[axis], cells.hi[axis] + 1);
     return add<true>(pipeline, faces, terms, inputs, [](const auto& v, const auto& place) {
       const auto jumps = each<2 * reach - 1>([&](int i) { return place.jump(place.axis, i + 1 - reach, v[i + 1] - v[i]); });
@@ -168,7 +182,7 @@ inline void advance_stages(const Pass& pass, double* workspace) {
       const Box needed = block.grown(pass.stencil.reach.times(pass.steps - 1 - step));
       q = add_stage(pipeline, q, needed.intersect(pass.bounds), step);
     }
-    pipeline.run(q, [](const Row& row) { copy_cells(row.in[0], row.count, row.out[0]); }, {workspace, workspace_size});
+    pipeline.run(q, [](const Row& row) { copy_cells(row.cells[0], row.count, row.cells[1]); }, {workspace, workspace_size});
   });
 }
 

@@ -6,17 +6,9 @@
 #include <utility>
 
 #include "backend/cuda/warp.cuh"
+#include "backend/each.hpp"
 
 namespace windward::cuda {
-
-/// {make(0), make(1), ...}, in registers.
-template <int Count, class Make>
-__device__ __forceinline__ auto each(Make make) {
-  std::array<decltype(make(0)), Count> result;
-#pragma unroll
-  for (int i = 0; i < Count; ++i) result[i] = make(i);
-  return result;
-}
 
 /// A value at the two ends of each cell.
 template <int Count>

@@ -220,11 +220,10 @@ void launch_strips(const Pass& pass, const Launch& launch) {
   using Space = Spacing<Stage, Shape::rows>;
   const auto kernel = advance_strips<Stage, Shape>;
   const int threads = warp_size * pass.steps;
-  int bytes = Space::ring(pass.steps).bytes;
+  const int bytes = Space::ring(pass.steps).bytes;
   cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, launch.shared_bytes);
   Shares shares{windows_along<Stage>(0, pass, warp_size * width), Space::overhead(pass.steps)};
   const Index total = shares.total(pass.target);
-  if (const char* e = getenv("PER")) bytes = std::max(bytes, launch.shared_bytes / atoi(e) - 1024);
   shares.size = divide_up(total, resident_blocks(kernel, threads, bytes, launch));
   launch_early(kernel, divide_up(total, shares.size), threads, bytes, launch, shares, pass);
 }
@@ -236,7 +235,7 @@ struct Shape {
   static constexpr int rows = S == Scheme::upwind ? 4 : S == Scheme::vanleer ? 2 : reach_of(S) == 2 ? 3 : 1;
   static constexpr int deepest = S == Scheme::upwind ? 6 : S == Scheme::vanleer ? 3 : reach_of(S) == 2 ? 4 : 2;
   /// Those that should fit the registers of a multiprocessor.
-  static constexpr int warps = reach_of(S) == 3 ? 8 : 12;
+  static constexpr int warps = S == Scheme::upwind || S == Scheme::vanleer ? 12 : 8;
 };
 
 }  // namespace
