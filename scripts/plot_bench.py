@@ -24,7 +24,7 @@ def main() -> None:
         return [(case[key] or float("nan")) / 1e9 for case in cases]
 
     bars = axes.barh(names, rates("solver"), color="#2a8a8a", height=0.6, label="Windward")
-    axes.bar_label(bars, [f"{rate:,.0f}" for rate in rates("solver")], padding=-36, color="white")
+    axes.bar_label(bars, [f"{rate:,.0f}" for rate in rates("solver")], padding=3)
     axes.barh(names, rates("baseline"), color="#c9c9c9", height=0.6, label="one step per pass")
     for key, label, colour in [
         ("roofline", "roofline", "black"),

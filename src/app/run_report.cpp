@@ -23,7 +23,8 @@ const char* scheme_of(const RunReport& report) {
 /// The scheme, and what sets it apart from the usual.
 std::string method_text(const RunReport& report) {
   const Numerics& numerics = report.numerics;
-  const bool fixed = numerics.scheme != Scheme::upwind && !numerics.uniform && !numerics.alternates();
+  const bool fixed =
+      numerics.scheme != Scheme::upwind && !numerics.uniform && !numerics.alternates();
   return fmt::format("{}{}{}", scheme_of(report), fixed ? " with fixed splitting" : "",
                      numerics.form == Form::ratio ? ", a mixing ratio" : "");
 }

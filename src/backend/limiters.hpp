@@ -42,7 +42,8 @@ WINDWARD_CELL Real half_slope(Real a, Real b) {
 /// The one nearest to zero, or zero unless all three have one sign.
 template <class Real>
 WINDWARD_CELL Real minmod(Real a, Real b, Real c) {
-  if constexpr (has_min_and_max) return least_within(smaller(a, smaller(b, c)), larger(a, larger(b, c)));
+  if constexpr (has_min_and_max)
+    return least_within(smaller(a, smaller(b, c)), larger(a, larger(b, c)));
   const auto differ = (sign_of(a) ^ sign_of(b)) | (sign_of(a) ^ sign_of(c));
   return choose(differ < 0, 0.0, nearer_zero(a, nearer_zero(b, c)));
 }

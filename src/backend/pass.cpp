@@ -25,7 +25,9 @@ Stencil Stencil::of(const Numerics& numerics) {
 
 Index Stencil::useful_depth(double operations_per_byte) const {
   const double bytes = 8.0 * (2 + (uniform ? 0 : axes));
-  const double operations = limited() ? 12.0 * (reach_of(scheme) - 1) * axes : uniform ? 1.0 + axes : 4.0 * axes;
+  const double operations = limited() ? 12.0 * (reach_of(scheme) - 1) * axes
+                            : uniform ? 1.0 + axes
+                                      : 4.0 * axes;
   // Along one axis a step's overlap is a far smaller share of what a kernel holds.
   const double margin = axes == 1 ? 8 : 3;
   return std::max<Index>(std::llround(margin * operations_per_byte * bytes / operations), 2);

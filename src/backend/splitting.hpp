@@ -61,7 +61,8 @@ struct SweptCell {
 
   /// `lead` is the share of the cell's divergence that a density's first sweep already sees.
   template <std::size_t Axes>
-  WINDWARD_CELL static SweptCell start(Real q, const CellFaces<Real, Axes>& c, Form form, double lead) {
+  WINDWARD_CELL static SweptCell start(Real q, const CellFaces<Real, Axes>& c, Form form,
+                                       double lead) {
     if constexpr (carries_volume(S)) {
       const Real volume = first_volume(c);
       if (form == Form::ratio) return {q, q * volume, volume, q};

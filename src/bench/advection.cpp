@@ -14,8 +14,10 @@ namespace {
 AdvectionDeck deck_of(const BenchCase& which, Index side, std::optional<Index> given_side) {
   std::vector<std::string> settings = which.settings;
   // A grid of the case's own stands, unless the user has named one.
-  settings.insert(given_side ? settings.end() : settings.begin(),
-      fmt::format("grid.cells=[{}]", fmt::join(std::vector(which.dimensions, given_side.value_or(side)), ",")));
+  settings.insert(
+      given_side ? settings.end() : settings.begin(),
+      fmt::format("grid.cells=[{}]",
+                  fmt::join(std::vector(which.dimensions, given_side.value_or(side)), ",")));
   AdvectionDeck deck = parse_advection(
       Deck("initial.q = 0\ntime = {cfl = 0.83, steps = 1}", which.name, ""), settings);
   deck.initial.source = Noise{1, 1, 2};
@@ -71,7 +73,11 @@ const std::vector<BenchCase>& advection_cases() {
       {"vanleer-varying", "vanleer, varying flow", 2, {swirl, "scheme.name=vanleer"}, false},
       {"mc-walls", "mc, varying flow, walls", 2, {swirl, mc, walls}, false},
       {"mc-open", "mc, varying flow, open", 2, {swirl, mc, open}, false},
-      {"mc-winds", "mc, varying flow, a wind grid", 2, {swirl, mc, "boundary.y=wall", "grid.cells=[1440,720]"}, false},
+      {"mc-winds",
+       "mc, varying flow, a wind grid",
+       2,
+       {swirl, mc, "boundary.y=wall", "grid.cells=[1440,720]"},
+       false},
       {"mc-varying-x", "mc, varying flow along x", 2, {shear, mc}, false},
       {"ratio", "varying flow, ratio", 2, {swirl, ratio}, false},
       {"mc-ratio", "mc, varying flow, ratio", 2, {swirl, mc, ratio}, false},
@@ -88,8 +94,7 @@ const std::vector<BenchCase>& advection_cases() {
 AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
                                const Team& team) {
   const Index side_3d = team.on_gpus() ? 512 : 256;
-  AdvectionDeck deck =
-      deck_of(which, which.dimensions == 3 ? side_3d : 4096, options.side);
+  AdvectionDeck deck = deck_of(which, which.dimensions == 3 ? side_3d : 4096, options.side);
   // A short run is checked against the reference, and tells how many steps to time.
   const Numerics outline = outline_numerics(deck);
   const Plan plan = Plan::make(outline, which.dimensions, team, options.plan);

@@ -23,7 +23,9 @@ PlainLoop::PlainLoop(const Problem& problem, const Source& initial, const Team& 
   pass_.target = layout_.to_storage(share_of_rank(problem, team.ranks()));
   pass_.factor[0] = 1;
   for (double*& field : fields_) field = new_array(initial);
-  const int spare = !pass_.stencil.limited() ? 0 : pass_.stencil.uniform ? pass_.stencil.axes - 1 : 5;
+  const int spare = !pass_.stencil.limited() ? 0
+                    : pass_.stencil.uniform  ? pass_.stencil.axes - 1
+                                             : 5;
   for (int i = 0; i < spare; ++i) spare_[i] = new_array(initial);
   for (int i = 0; i < pass_.stencil.axes && !pass_.stencil.uniform; ++i) {
     const int axis = layout_.orientation().axis[i];
@@ -61,7 +63,8 @@ double PlainLoop::rate(Index steps) {
 
 Patch PlainLoop::field() const {
   Patch patch(layout_.box());
-  copy_block(patch.values.data(), fields_[0] - layout_.origin(), plan_copy(layout_, patch.box, Layout(patch.box), patch.box));
+  copy_block(patch.values.data(), fields_[0] - layout_.origin(),
+             plan_copy(layout_, patch.box, Layout(patch.box), patch.box));
   return patch;
 }
 

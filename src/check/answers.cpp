@@ -17,7 +17,8 @@ void test_answers(const Team& solo, Finding& finding) {
       {small, "velocity={x='y-0.4',y='0.6-x'}", "boundary={x='open',y='wall'}", "time.steps=9"},
       {small, "velocity={x=-1,y=0.7}", "scheme.name=mc", "time.steps=5"},
       {small, "velocity={x=-1,y=0.7}", "scheme.name=vanleer", "time.steps=2"},
-      {small, "velocity={x='y-0.4',y='0.6-x'}", "boundary.y=wall", "scheme.name=mc", "time.steps=4"}};
+      {small, "velocity={x='y-0.4',y='0.6-x'}", "boundary.y=wall", "scheme.name=mc",
+       "time.steps=4"}};
   const auto judge = [&](const char* what, const std::vector<std::string>& failures) {
     if (!failures.empty())
       finding.condemn(Verdict::wrong, fmt::format("in the {}, {}", what, failures.front()));

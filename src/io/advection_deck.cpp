@@ -14,14 +14,15 @@ namespace {
 
 void check_keys(const Deck& deck) {
   if (deck.has("reduce")) deck.refuse("reduce", "this deck is a reduction; use `windward reduce`");
-  deck.allow_only("", {"grid.cells",      "grid.lower",      "grid.upper",
-                       "grid.sample_at",  "initial.q",       "velocity.x",
-                       "velocity.y",      "velocity.z",      "velocity.streamfunction",
-                       "velocity.factor", "time.end",        "time.steps",
-                       "time.dt",         "time.cfl",        "scheme.name",
-                       "boundary.x",      "boundary.y",      "boundary.z",
-                       "boundary.inflow", "output.every",    "checkpoint.every",
-                       "verify.exact",    "verify.max_error", "scheme.splitting", "tracer.form"});
+  deck.allow_only("", {"grid.cells",      "grid.lower",       "grid.upper",
+                       "grid.sample_at",  "initial.q",        "velocity.x",
+                       "velocity.y",      "velocity.z",       "velocity.streamfunction",
+                       "velocity.factor", "time.end",         "time.steps",
+                       "time.dt",         "time.cfl",         "scheme.name",
+                       "boundary.x",      "boundary.y",       "boundary.z",
+                       "boundary.inflow", "output.every",     "checkpoint.every",
+                       "verify.exact",    "verify.max_error", "scheme.splitting",
+                       "tracer.form"});
 }
 
 std::optional<double> positive(const Deck& deck, const std::string& key) {
@@ -137,8 +138,10 @@ void parse_scheme(const Deck& deck, AdvectionDeck& result) {
   result.scheme = static_cast<Scheme>(deck.choice("scheme.name", scheme_names).value_or(0));
   result.form = static_cast<Form>(deck.choice("tracer.form", form_names).value_or(0));
   const VelocitySpec& velocity = result.velocity;
-  const bool numbers = !velocity.streamfunction &&
-      std::ranges::all_of(velocity.components, [](const FieldSpec& c) { return c.number().has_value(); });
+  const bool numbers =
+      !velocity.streamfunction && std::ranges::all_of(velocity.components, [](const FieldSpec& c) {
+        return c.number().has_value();
+      });
   result.splitting = numbers ? Splitting::fixed : Splitting::alternating;
   if (const auto given = deck.choice("scheme.splitting", splitting_names))
     result.splitting = static_cast<Splitting>(*given);

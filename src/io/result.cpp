@@ -19,7 +19,9 @@ constexpr std::size_t longest_status = 7;
 
 }  // namespace
 
-std::string ResultHeader::run_deck() const { return format < 2 ? with_fixed_splitting(deck) : deck; }
+std::string ResultHeader::run_deck() const {
+  return format < 2 ? with_fixed_splitting(deck) : deck;
+}
 
 void write_header(hdf5::File& file, const ResultHeader& header) {
   file.set("format_version", format_version);

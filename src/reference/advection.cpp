@@ -40,10 +40,10 @@ inline double leaving(Scheme scheme, const double* s, Index i, Index ahead, doub
 /// A fifth-order scheme's flux out of cell i, towards its neighbour at i + ahead.
 inline double carried(Scheme scheme, const double* s, Index i, Index ahead, double speed,
                       double room) {
-  return std::fma(speed, s[i],
-                  fifth_order_excess(scheme, speed, room,
-                                     {s[i - 2 * ahead], s[i - ahead], s[i], s[i + ahead],
-                                      s[i + 2 * ahead]}));
+  return std::fma(
+      speed, s[i],
+      fifth_order_excess(scheme, speed, room,
+                         {s[i - 2 * ahead], s[i - ahead], s[i], s[i + ahead], s[i + 2 * ahead]}));
 }
 
 WINDWARD_CLONED void sweep_row(double* next, const double* q, Index count, Scheme scheme,
@@ -103,7 +103,9 @@ Advection::Advection(const Numerics& numerics, const Patch& initial,
 }
 
 double Advection::bytes_for(const Numerics& numerics) {
-  const int arrays = numerics.uniform ? 4 : (carries_volume(numerics.scheme) ? 10 : 8) + 2 * numerics.moving_axes();
+  const int arrays = numerics.uniform
+                         ? 4
+                         : (carries_volume(numerics.scheme) ? 10 : 8) + 2 * numerics.moving_axes();
   return 8.0 * arrays * static_cast<double>(with_ghosts({{}, numerics.cells}, numerics).volume());
 }
 
@@ -182,8 +184,8 @@ void Advection::find_fluxes(int axis, double factor) {
   const Index lo = cells_.lo[axis];
   const Index hi = cells_.hi[axis];
   for_each_row(cells_.with(axis, lo, hi + 1), [&](Index first, Index end) {
-    flux_row(&flux_[first], &s_[first], room_.empty() ? nullptr : &room_[first], &courant[first], end - first, numerics_.scheme,
-             stride_[axis], factor);
+    flux_row(&flux_[first], &s_[first], room_.empty() ? nullptr : &room_[first], &courant[first],
+             end - first, numerics_.scheme, stride_[axis], factor);
   });
   if (numerics_.boundary[axis] == Boundary::periodic) return;
   for (const Index edge : {lo, hi}) {

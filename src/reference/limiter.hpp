@@ -29,9 +29,7 @@ inline double half_slope(Scheme scheme, double a, double b) {
 }
 
 /// The one nearer to zero, or zero if their signs differ.
-inline double minmod(double a, double b) {
-  return std::clamp(0.0, std::min(a, b), std::max(a, b));
-}
+inline double minmod(double a, double b) { return std::clamp(0.0, std::min(a, b), std::max(a, b)); }
 
 /// What a fifth-order scheme carries through a face beyond c times its upwind cell, at a Courant
 /// number c of 0 or more. `s` is the five cells around that one, along the flow, and `room` is the

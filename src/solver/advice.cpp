@@ -16,12 +16,12 @@ std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& pro
   const Outflow& convergence = problem.survey.convergence;
   if (convergence.rate * schedule.time(schedule.steps) > most_growth &&
       !deck.velocity.streamfunction && deck.form == Form::density) {
-    warnings.push_back(
-        fmt::format("the flow is strongly divergent: at cell {} it would compress the tracer "
-                    "e-fold in a time of {:.3g}, and the run lasts {:g}; q is a density, and will "
-                    "pile up where the flow converges or meets a wall, unless tracer.form = \"ratio\"",
-                    cell_text(convergence.cell, grid.dimensions), 1 / convergence.rate,
-                    schedule.time(schedule.steps)));
+    warnings.push_back(fmt::format(
+        "the flow is strongly divergent: at cell {} it would compress the tracer "
+        "e-fold in a time of {:.3g}, and the run lasts {:g}; q is a density, and will "
+        "pile up where the flow converges or meets a wall, unless tracer.form = \"ratio\"",
+        cell_text(convergence.cell, grid.dimensions), 1 / convergence.rate,
+        schedule.time(schedule.steps)));
   }
 
   constexpr Index most_crossings = 1000;

@@ -46,7 +46,8 @@ Numerics outline_numerics(const AdvectionDeck& deck) {
     numerics.courant[axis] = speed.value_or(0) / deck.grid.spacing(axis);
   }
   // No flow at all is uniform flow along x, at speed zero.
-  if (numerics.moving_axes() == 0) return {.cells = deck.grid.cells, .splitting = deck.splitting, .form = deck.form};
+  if (numerics.moving_axes() == 0)
+    return {.cells = deck.grid.cells, .splitting = deck.splitting, .form = deck.form};
   if (!numerics.uniform) numerics.courant = {};
   return numerics;
 }

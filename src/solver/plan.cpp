@@ -44,7 +44,8 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, Index pass, boo
 
   // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work. So
   // is a wrap after every single step.
-  constexpr Index deepest = 96;
+  // Sampling replays a whole period, at the cube of its length, so far-reaching schemes take less.
+  const Index deepest = 96 / reach_of(numerics.scheme);
   const double affordable = (travels || pass == 1 ? 1.06 : 1.025) * cells;
   while (depth + pass <= deepest && stored(depth + pass) <= affordable) depth += pass;
   return depth;

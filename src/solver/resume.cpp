@@ -27,7 +27,8 @@ std::shared_ptr<const RunReader> try_to_read(const fs::path& output) {
 
 Deck fixed_part(const std::string& text) {
   Deck deck(text, "the deck", "");
-  for (const char* removal : {"checkpoint=", "verify=", "time.steps=", "time.end=", "scheme.splitting="})
+  for (const char* removal :
+       {"checkpoint=", "verify=", "time.steps=", "time.end=", "scheme.splitting="})
     deck.set(removal);
   return deck;
 }
@@ -37,7 +38,8 @@ Index planned_steps(const std::string& text, double dt) {
 }
 
 /// A run keeps its splitting, so a deck that names none also goes on with one that began as fixed.
-void require_same_splitting(AdvectionDeck& deck, const std::string& earlier, const fs::path& output) {
+void require_same_splitting(AdvectionDeck& deck, const std::string& earlier,
+                            const fs::path& output) {
   const Splitting before = parse_advection(Deck(earlier, "the stored deck", "")).splitting;
   if (deck.splitting == before || deck.scheme == Scheme::upwind) return;
   if (before != Splitting::fixed || Deck(deck.text, "the deck", "").has("scheme.splitting")) {

@@ -152,7 +152,8 @@ class SampledVerifier final : public Verifier {
     on_cores(std::ssize(copies_), 1, [&](Index first, Index end) {
       for (Index i = first; i < end; ++i) {
         reference::Advection reference(problem_.numerics, copies_[i], courant[i]);
-        for (Index k = 0; k < std::ssize(factors); ++k) reference.step(sample.first + k, factors[k]);
+        for (Index k = 0; k < std::ssize(factors); ++k)
+          reference.step(sample.first + k, factors[k]);
         copies_[i] = reference.field();
       }
     });

@@ -42,8 +42,7 @@ class Tile {
   /// Takes the first pass over those cells that need nothing from the tiles beside this one along
   /// the `shared` axes, if they are at least that share of it. Optional, and done while the halos
   /// travel.
-  void advance_interior(Steps steps, const std::array<bool, 3>& shared,
-                        double least_share);
+  void advance_interior(Steps steps, const std::array<bool, 3>& shared, double least_share);
   /// Takes all the steps, but for what `advance_interior` has done.
   void advance(Steps steps);
 

@@ -16,8 +16,8 @@ namespace windward {
 namespace {
 
 AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& path) {
-  AdvectionDeck deck =
-      parse_advection(Deck(file.header().run_deck(), "the deck in " + path.string(), path.parent_path()));
+  AdvectionDeck deck = parse_advection(
+      Deck(file.header().run_deck(), "the deck in " + path.string(), path.parent_path()));
   find_inputs(deck.arrays(), file.header().inputs, path);
   const auto fits = [&](const LaunchRecord& launch) {
     return std::ranges::min(launch.split) > 0 && std::ranges::max(launch.split) < (1 << 21) &&

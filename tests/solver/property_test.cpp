@@ -184,13 +184,17 @@ TEST(EveryKernel, MatchesTheReference) {
     for (const std::vector<Index>& cells : grids) {
       for (const char* form : {"", "density", "ratio"}) {
         Dice dice(++seed);
-        Trial trial{cells, {fmt::format("grid.cells=[{}]", fmt::join(cells, ",")), "time={steps=9,cfl=0.83}",
-                            fmt::format("scheme.name={}", scheme), fmt::format("tracer.form={}", form)}};
+        Trial trial{
+            cells,
+            {fmt::format("grid.cells=[{}]", fmt::join(cells, ",")), "time={steps=9,cfl=0.83}",
+             fmt::format("scheme.name={}", scheme), fmt::format("tracer.form={}", form)}};
         for (int axis = 0; axis < std::ssize(cells); ++axis) {
-          trial.settings.push_back(fmt::format("velocity.{}={}", axis_names[axis], dice.real(-1, 1)));
+          trial.settings.push_back(
+              fmt::format("velocity.{}={}", axis_names[axis], dice.real(-1, 1)));
           if (*form == '\0') continue;  // the flow stays uniform
           trial.noisy_axes.push_back(axis);
-          trial.settings.push_back(fmt::format("boundary.{}={}", axis_names[axis], boundary_names[dice.whole(0, 2)]));
+          trial.settings.push_back(
+              fmt::format("boundary.{}={}", axis_names[axis], boundary_names[dice.whole(0, 2)]));
         }
         if (*form != '\0') trial.settings.emplace_back("scheme.splitting=alternating");
         expect_reference_bits(trial, seed);
@@ -203,7 +207,9 @@ TEST(EveryKernel, MatchesTheReference) {
 TEST(EveryKernel, TakesTinyAndHugeValues) {
   for (const char* scheme : scheme_names) {
     for (const double size : {1e-320, 1e-307, 1e-160, 1e300}) {
-      Trial trial{{}, {"grid.cells=[53,17]", "time.steps=4", "velocity={x='y-0.4',y='0.6-x*y'}", fmt::format("scheme.name={}", scheme)}};
+      Trial trial{{},
+                  {"grid.cells=[53,17]", "time.steps=4", "velocity={x='y-0.4',y='0.6-x*y'}",
+                   fmt::format("scheme.name={}", scheme)}};
       trial.size = size;
       expect_reference_bits(trial, 1);
     }

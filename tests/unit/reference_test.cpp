@@ -91,7 +91,8 @@ TEST(Reference, FifthOrderSchemesCarryAQuarticExactly) {
   std::array<double, 5> s{};
   for (int i = 0; i < 5; ++i) s[i] = integral(4 + i) - integral(3 + i);
   for (const Scheme scheme : {Scheme::ultimate5, Scheme::mp5}) {
-    EXPECT_NEAR(0.5 * s[2] + reference::fifth_order_excess(scheme, 0.5, 0.5, s), integral(6) - integral(5.5), 1e-11);
+    EXPECT_NEAR(0.5 * s[2] + reference::fifth_order_excess(scheme, 0.5, 0.5, s),
+                integral(6) - integral(5.5), 1e-11);
   }
 }
 

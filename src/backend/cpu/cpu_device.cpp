@@ -116,7 +116,8 @@ class CpuDevice final : public Device {
 
 Blocking pipeline_blocking(const Stencil& stencil) {
   if (stencil.axes == 1) return {{1024, unbounded, 1}, 16};
-  if (stencil.axes == 2) return {{512, unbounded, 1}, !stencil.limited() ? 12 : stencil.uniform ? 6 : 4};
+  if (stencil.axes == 2)
+    return {{512, unbounded, 1}, !stencil.limited() ? 12 : stencil.uniform ? 6 : 4};
   if (!stencil.limited()) return {{264, 24, unbounded}, 3};
   return stencil.uniform ? Blocking{{264, 32, unbounded}, 2} : Blocking{{264, 24, unbounded}, 1};
 }

@@ -65,7 +65,9 @@ WINDWARD_CELL Lanes::Bits operator>(Lanes a, Lanes b) { return a.v > b.v; }
 
 WINDWARD_CELL Lanes::Bits sign_of(Lanes a) { return reinterpret_cast<Lanes::Bits>(a.v); }
 WINDWARD_CELL Lanes::Bits opposed(Lanes a, Lanes b) { return (sign_of(a) ^ sign_of(b)) < 0; }
-WINDWARD_CELL Lanes choose(Lanes::Bits condition, Lanes a, Lanes b) { return condition ? a.v : b.v; }
+WINDWARD_CELL Lanes choose(Lanes::Bits condition, Lanes a, Lanes b) {
+  return condition ? a.v : b.v;
+}
 WINDWARD_CELL Lanes abs(Lanes a) { return reinterpret_cast<Lanes::Vector>(sign_of(a) & INT64_MAX); }
 WINDWARD_CELL Lanes times_sign(Lanes a, Lanes b) {
   return reinterpret_cast<Lanes::Vector>(sign_of(a) ^ (sign_of(b) & INT64_MIN));

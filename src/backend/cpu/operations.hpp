@@ -47,22 +47,26 @@ struct NearEdges : Clear {
 template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsEdges>
 [[gnu::flatten]] void operate(const Row& row) {
   const Stencil& stencil = row.pass->stencil;
-  const Clear clear{row.terms.factor, stencil.weights.moves[row.terms.axis], stencil.lead, row.terms.axis};
+  const Clear clear{row.terms.factor, stencil.weights.moves[row.terms.axis], stencil.lead,
+                    row.terms.axis};
   const auto cells = each<Inputs + Results>([&](int i) { return row.cells[i]; });
   const auto update = [&](Index x, const auto& place) {
-    const auto results = Arithmetic{}(each<Inputs>([&](int i) { return Lanes::load(cells[i] + x); }), place);
+    const auto results =
+        Arithmetic{}(each<Inputs>([&](int i) { return Lanes::load(cells[i] + x); }), place);
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < Results; ++i) results[i].store(cells[Inputs + i] + x);
   };
   // Asking for a row that is in hand costs less than a branch.
-  const auto coming = each<2>([&](int i) { return row.coming[i] != nullptr ? row.coming[i] : cells[0]; });
+  const auto coming =
+      each<2>([&](int i) { return row.coming[i] != nullptr ? row.coming[i] : cells[0]; });
 
   // A cache line at a time.
   const Index first = MindsEdges ? row.clear_from : 0;
   const Index end = MindsEdges ? std::min(row.clear_to - Row::line + 1, row.count) : row.count;
   for (Index x = 0; x < row.count;) {
     if (x < first || x >= end) {
-      if constexpr (MindsEdges) update(x, NearEdges{clear, *row.pass, {row.first[0] + x, row.first[1], row.first[2]}});
+      if constexpr (MindsEdges)
+        update(x, NearEdges{clear, *row.pass, {row.first[0] + x, row.first[1], row.first[2]}});
       x += lane_count;
       continue;
     }
@@ -79,7 +83,8 @@ template <bool MindsEdges = false, std::size_t Inputs, class Arithmetic>
 auto add(Pipeline& pipeline, const Box& box, Terms terms, const std::array<Stream, Inputs>& inputs,
          Arithmetic arithmetic) {
   constexpr auto count = std::tuple_size_v<decltype(arithmetic(Values<Inputs>{}, Clear{}))>;
-  const int first = pipeline.add(operate<Arithmetic, Inputs, count, MindsEdges>, box, terms, inputs, count);
+  const int first =
+      pipeline.add(operate<Arithmetic, Inputs, count, MindsEdges>, box, terms, inputs, count);
   return each<count>([&](int i) { return Stream{first + i}; });
 }
 

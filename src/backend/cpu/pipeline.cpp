@@ -51,10 +51,12 @@ struct Pipeline::Link {
 
   /// Goes on to the box's next row, in a block that has `height` rows in a plane.
   void move_on(Index height) {
-    for (std::size_t i = 0; i < cursors.size(); ++i) cursors[i].move(row.cells[i], cursors[i].next_row);
+    for (std::size_t i = 0; i < cursors.size(); ++i)
+      cursors[i].move(row.cells[i], cursors[i].next_row);
     ++due;
     if (++row.first[1] < box.hi[1]) return;
-    for (std::size_t i = 0; i < cursors.size(); ++i) cursors[i].move(row.cells[i], cursors[i].next_plane);
+    for (std::size_t i = 0; i < cursors.size(); ++i)
+      cursors[i].move(row.cells[i], cursors[i].next_plane);
     row.first[1] = box.lo[1];
     due = ++row.first[2] < box.hi[2] ? due + height - box.extent(1) : -1;
   }
@@ -118,7 +120,8 @@ Pipeline::Cursor Pipeline::cursor(const Stream& stream, const Box& box) const {
   }
   const auto ring_offset = [&](Index rows) { return wrap(rows, source.rows) * source.pitch; };
   const double* const end = source.origin + cell[0] + source.rows * source.pitch;
-  return {source.pitch, ring_offset(outer_.extent(1) - box.extent(1)), end, source.rows * source.pitch,
+  return {source.pitch, ring_offset(outer_.extent(1) - box.extent(1)), end,
+          source.rows * source.pitch,
           source.origin + cell[0] + ring_offset(distance(cell) - distance(outer_.lo))};
 }
 
@@ -141,14 +144,16 @@ void Pipeline::run(Stream result, Operation store, std::span<double> workspace) 
   // The first operations ask for the rows that the next tick is the first to touch, two each.
   const Stencil& stencil = pass_.stencil;
   std::vector<Stream> wanted{field().at(stencil.axes - 1, stencil.limited() ? 0 : 1), output};
-  for (int axis = 0; axis < stencil.axes && !stencil.uniform; ++axis) wanted.push_back(courant(axis).at(axis, 1));
+  for (int axis = 0; axis < stencil.axes && !stencil.uniform; ++axis)
+    wanted.push_back(courant(axis).at(axis, 1));
   const Box firsts = outer_.with(0, outer_.lo[0], outer_.lo[0] + 1);
   const Box clear = pass_.bounds.grown(stencil.reach.times(-1));
   const Link& last = links_.back();
   for (Index tick = 0; last.due >= 0; ++tick) {
     const Index read = pass_.offset(firsts.cell(tick + 1));
     for (std::size_t k = 0; k < std::min(wanted.size(), 2 * links_.size()); ++k) {
-      links_[k / 2].row.coming[k % 2] = wanted[k].source == output.source
+      links_[k / 2].row.coming[k % 2] =
+          wanted[k].source == output.source
               ? last.row.cells[1] + pass_.stride[1]
               : sources_[wanted[k].source].origin + read + pass_.offset(wanted[k].shift);
     }

@@ -57,7 +57,8 @@ inline void plain_step(const Pass& pass, const SweepArrays& spare) {
   with_limiter(pass.stencil, [&](auto scheme) {
     constexpr Scheme chosen = scheme();
     if (pass.stencil.uniform) return sweep_uniform_flow<chosen>(pass, spare, share_out);
-    with_form(pass.stencil, [&](auto form) { sweep_varying_flow<chosen, form()>(pass, spare, share_out); });
+    with_form(pass.stencil,
+              [&](auto form) { sweep_varying_flow<chosen, form()>(pass, spare, share_out); });
   });
 }
 

@@ -17,7 +17,8 @@ struct UniformSweep {
 
   /// What leaves cell i.
   [[nodiscard]] WINDWARD_CELL double face(Index i) const {
-    const auto jump = [&](Index k) WINDWARD_LAMBDA { return in[i + k * up] - in[i + (k - 1) * up]; };
+    const auto jump = [&](Index k)
+                          WINDWARD_LAMBDA { return in[i + k * up] - in[i + (k - 1) * up]; };
     if constexpr (reach_of(S) == 2) {
       return leaving<S>(speed, in[i], {jump(0), jump(1)});
     } else {
@@ -79,20 +80,24 @@ struct GeneralSweep {
       return !Edge || (at + k >= bounds.lo[axis] && at + k < bounds.hi[axis]);
     };
     const auto s = [&](Index k) WINDWARD_LAMBDA { return inside(k) ? in.s[i + k * up] : inflow; };
-    const auto jump = [&](Index k) WINDWARD_LAMBDA { return inside(k - 1) && inside(k) ? s(k) - s(k - 1) : 0; };
+    const auto jump = [&](Index k) WINDWARD_LAMBDA {
+      return inside(k - 1) && inside(k) ? s(k) - s(k - 1) : 0;
+    };
     const double c = ends(i).below;
     if constexpr (reach_of(S) == 2) {
       return limited_flux<S, double>(c, {s(-1), s(0)}, {jump(-1), jump(0), jump(1)}, {});
     } else {
-      return limited_flux<S, double>(c, {s(-1), s(0)}, {jump(-2), jump(-1), jump(0), jump(1), jump(2)},
-                                     {cell_at(i - up).room(ends(i - up)), cell_at(i).room(ends(i))});
+      return limited_flux<S, double>(
+          c, {s(-1), s(0)}, {jump(-2), jump(-1), jump(0), jump(1), jump(2)},
+          {cell_at(i - up).room(ends(i - up)), cell_at(i).room(ends(i))});
     }
   }
 
   template <bool Edge>
   WINDWARD_CELL void operator()(Index i, const Index3& cell, NearEdge<Edge> /*tag*/) const {
     const Index at = Edge ? cell[axis] : 0;
-    const auto after = cell_at(i).spread(ends(i)).drained({flux<Edge>(i, at), flux<Edge>(i + up, at + 1)});
+    const auto after =
+        cell_at(i).spread(ends(i)).drained({flux<Edge>(i, at), flux<Edge>(i + up, at + 1)});
     out.m[i] = Last ? after.result(F) : after.m;
     if (Last) return;
     out.d[i] = after.d;
@@ -104,7 +109,8 @@ template <Scheme S, class Apply>
 void sweep_uniform_flow(const Pass& pass, const SweepArrays& spare, Apply apply) {
   for (int axis = 0; axis < pass.stencil.axes; ++axis) {
     apply(sweep_box(pass, pass.target, axis, false),
-          UniformSweep<S>{pass.stencil.weights.moves[axis], pass.stride[axis], axis == 0 ? pass.in : spare[axis - 1],
+          UniformSweep<S>{pass.stencil.weights.moves[axis], pass.stride[axis],
+                          axis == 0 ? pass.in : spare[axis - 1],
                           axis + 1 == pass.stencil.axes ? pass.out : spare[axis]});
   }
 }
@@ -118,17 +124,20 @@ void sweep_varying_flow(const Pass& pass, const SweepArrays& spare, Apply apply)
   with_axes(stencil, [&](auto axes) {
     constexpr Scheme alike = carries_volume(S) ? S : Scheme::mc;
     apply(pass.target.grown(stencil.reach).intersect(pass.bounds),
-          StartSweeps<alike, F, axes()>{{pass.stride, pass.courant, pass.factor[0]}, stencil.lead, pass.in, out});
+          StartSweeps<alike, F, axes()>{
+              {pass.stride, pass.courant, pass.factor[0]}, stencil.lead, pass.in, out});
   });
   for (int i = 0; i < stencil.axes; ++i) {
     const int axis = pass.reversed(0) ? stencil.axes - 1 - i : i;
-    const SweptArrays<const double> in{i == 0 && F == Form::density ? pass.in : out.m, out.d, out.s};
+    const SweptArrays<const double> in{i == 0 && F == Form::density ? pass.in : out.m, out.d,
+                                       out.s};
     std::swap(out, other);
     with_constant<false, true>(i + 1 == stencil.axes, [&](auto last) {
       if (last()) out.m = pass.out;
-      apply(sweep_box(pass, pass.target, axis, pass.reversed(0)),
-            GeneralSweep<S, last() ? F : Form::density, last()>{axis, pass.stride[axis], pass.bounds, pass.courant[axis], pass.factor[0],
-                                    stencil.inflow, pass.in, in, out});
+      apply(sweep_box(pass, pass.target, axis, pass.reversed(0)), GeneralSweep < S,
+            last() ? F : Form::density,
+            last() > {axis, pass.stride[axis], pass.bounds, pass.courant[axis], pass.factor[0],
+                      stencil.inflow, pass.in, in, out});
     });
   }
 }

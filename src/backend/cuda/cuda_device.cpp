@@ -13,12 +13,16 @@ const FusedKernel& fused_kernel(const Stencil& stencil) {
     return *std::array{&line_kernel, &strip_kernel, &plane_kernel}[stencil.axes - 1];
   }
   if (stencil.axes == 2 && stencil.uniform) return limited_strip_kernel;
-  if (stencil.axes == 2 && !stencil.limited() && stencil.form == Form::density) return varying_kernel;
-  return *std::array{&staged_line_kernel, &staged_strip_kernel, &staged_plane_kernel}[stencil.axes - 1];
+  if (stencil.axes == 2 && !stencil.limited() && stencil.form == Form::density)
+    return varying_kernel;
+  return *std::array{&staged_line_kernel, &staged_strip_kernel,
+                     &staged_plane_kernel}[stencil.axes - 1];
 }
 
 /// A single upwind step has nothing to gain from a fused kernel.
-bool takes_plain_kernel(const Stencil& stencil, Index steps) { return !stencil.limited() && steps < 2; }
+bool takes_plain_kernel(const Stencil& stencil, Index steps) {
+  return !stencil.limited() && steps < 2;
+}
 
 class Queues {
  public:
@@ -125,7 +129,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
                               Index most_steps) const override {
     const FusedKernel& fused = fused_kernel(stencil);
-    const int depth = fused.depth(stencil, std::min(most_steps, stencil.useful_depth(operations_per_byte_)), launch());
+    const int depth = fused.depth(
+        stencil, std::min(most_steps, stencil.useful_depth(operations_per_byte_)), launch());
     if (takes_plain_kernel(stencil, depth)) return {"one step", "256 threads a block", 1};
     return {fused.name, fused.shape, depth};
   }

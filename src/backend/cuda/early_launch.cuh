@@ -16,8 +16,8 @@ __device__ inline void await_kernel_before() {
 }
 
 template <class Kernel, class... Arguments>
-void launch_early(Kernel kernel, Index blocks, int threads, std::size_t shared_bytes, const Launch& launch,
-                  const Arguments&... arguments) {
+void launch_early(Kernel kernel, Index blocks, int threads, std::size_t shared_bytes,
+                  const Launch& launch, const Arguments&... arguments) {
   // The code decides, not the card: a new card may be running code for an old one, which does not
   // wait.
   cudaFuncAttributes compiled{};

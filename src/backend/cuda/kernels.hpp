@@ -32,7 +32,8 @@ extern const FusedKernel line_kernel, strip_kernel, plane_kernel;
 /// Upwind, of a density in varying flow, with two moving axes.
 extern const FusedKernel varying_kernel;
 /// Every other case; see staged/stages.cuh. Uniform flow along two axes has a driver of its own.
-extern const FusedKernel staged_line_kernel, staged_strip_kernel, limited_strip_kernel, staged_plane_kernel;
+extern const FusedKernel staged_line_kernel, staged_strip_kernel, limited_strip_kernel,
+    staged_plane_kernel;
 
 void launch_one_step(const Pass& pass, const Launch& launch);
 

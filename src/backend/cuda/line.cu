@@ -121,7 +121,9 @@ void launch_any_lines(const Pass& pass, const Launch& launch) {
 
 const FusedKernel line_kernel{
     "line", "a warp holds up to 1,504 cells in registers",
-    [](const Stencil& /*stencil*/, Index most_steps, const Launch& /*launch*/) { return static_cast<int>(std::min<Index>(most_steps, full_depth)); },
+    [](const Stencil& /*stencil*/, Index most_steps, const Launch& /*launch*/) {
+      return static_cast<int>(std::min<Index>(most_steps, full_depth));
+    },
     launch_any_lines};
 
 }  // namespace windward::cuda

@@ -29,7 +29,8 @@ __device__ auto followed_by(const std::array<double, Count>& run, double last) {
 /// Each cell's neighbour along x, in rows of `Width`. Those of a warp's end cells are wrong.
 template <int Width, std::size_t Count>
 __device__ std::array<double, Count> left(const std::array<double, Count>& u) {
-  return each<Count>([&](int i) { return i % Width > 0 ? u[i - 1] : from_left_lane(u[i + Width - 1]); });
+  return each<Count>(
+      [&](int i) { return i % Width > 0 ? u[i - 1] : from_left_lane(u[i + Width - 1]); });
 }
 
 template <int Width, std::size_t Count>
@@ -47,7 +48,8 @@ __device__ auto with_neighbours(const std::array<double, Count>& u) {
   for (int k = Before; k > 0; --k) shifted[k - 1] = left<Width>(shifted[k]);
 #pragma unroll
   for (int k = Before; k < Before + After; ++k) shifted[k + 1] = right<Width>(shifted[k]);
-  return each<Count>([&](int i) { return each<Before + 1 + After>([&](int k) { return shifted[k][i]; }); });
+  return each<Count>(
+      [&](int i) { return each<Before + 1 + After>([&](int k) { return shifted[k][i]; }); });
 }
 
 /// The last values put in, oldest first. In an unrolled loop they stay in their registers.
@@ -70,7 +72,8 @@ struct Delay {
 __device__ inline void rarely() { __syncwarp(); }
 
 /// Hides from the compiler what it knows of a value. Before a loop, that keeps it from working the
-/// value out again in every turn. Within one, from taking a mask apart into a register for each bit.
+/// value out again in every turn. Within one, from taking a mask apart into a register for each
+/// bit.
 __device__ inline unsigned whole(unsigned mask) {
   asm volatile("" : "+r"(mask));
   return mask;
@@ -82,7 +85,8 @@ __device__ std::array<double, Count> scaled(const std::array<double, Count>& c, 
   return each<Count>([&](int i) { return factor * c[i]; });
 }
 
-/// A range of layers, counted from another. Ends that are too far away to matter are brought nearer.
+/// A range of layers, counted from another. Ends that are too far away to matter are brought
+/// nearer.
 __device__ inline int2 relative_range(Index lo, Index hi, Index origin) {
   const auto relative = [&](Index at) {
     return static_cast<int>(whole(max(min(at - origin, Index{INT_MAX}), Index{INT_MIN})));
@@ -106,7 +110,8 @@ struct Edges {
 
   /// Of one layer, on an axis that the domain fills from `lo` up to `hi`.
   __device__ static Edges of_layer(int at, int lo, int hi) {
-    return {at <= lo || at >= hi, (at > lo && at <= hi ? 1U : 0U) | (at >= lo && at < hi ? 2U : 0U)};
+    return {at <= lo || at >= hi,
+            (at > lo && at <= hi ? 1U : 0U) | (at >= lo && at < hi ? 2U : 0U)};
   }
 
   /// For the branch that deals with an edge.

@@ -1,7 +1,7 @@
 // The driver for three moving axes. A block streams a patch of the planes along z, and each of its
-// warps holds a few rows of that patch. In shared memory, each row has a ring for each of the tile's
-// arrays: the plane on its way, and as many as the stages still read. A block has as many warps as
-// those rings leave room for.
+// warps holds a few rows of that patch. In shared memory, each row has a ring for each of the
+// tile's arrays: the plane on its way, and as many as the stages still read. A block has as many
+// warps as those rings leave room for.
 
 #include "backend/cuda/staged/ring.cuh"
 #include "backend/cuda/staged/stages.cuh"
@@ -69,8 +69,10 @@ struct PlaneView {
   }
   __device__ Run<count> read(int array, int back, int offset = 0) const {
     const unsigned first = slot(array, Memory::behind(array) - late - back) + offset;
-    const auto pairs = each<Rows>([&](int r) { return shared<double2>(first + r * Memory::bytes); });
-    return each<count>([&](int i) { return i % width == 0 ? pairs[i / width].x : pairs[i / width].y; });
+    const auto pairs =
+        each<Rows>([&](int r) { return shared<double2>(first + r * Memory::bytes); });
+    return each<count>(
+        [&](int i) { return i % width == 0 ? pairs[i / width].x : pairs[i / width].y; });
   }
 
   template <int Axis>
@@ -80,7 +82,8 @@ struct PlaneView {
   template <int Axis>
   __device__ Ends<count> ends(int back) const {
     const Run<count> c = faces<Axis>(back);
-    const Run<count> next = scaled(read(Axis, back, Axis == 0 ? sizeof(double2) : Memory::bytes), factor);
+    const Run<count> next =
+        scaled(read(Axis, back, Axis == 0 ? sizeof(double2) : Memory::bytes), factor);
     return each<count>([&](int i) {
       if (Axis == 1) return Sides<double>{c[i], i + width < count ? c[i + width] : next[i]};
       return Sides<double>{c[i], i % width == 0 ? c[i + 1] : next[i - 1]};
@@ -93,7 +96,8 @@ struct PlaneView {
     const unsigned board = exchanges++ % 2 == 0 ? slot(field, 0) : place + Memory::spare;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
-      if (r < Used || r >= Rows - Used) shared<double2>(board + r * Memory::bytes) = {u[r * width], u[r * width + 1]};
+      if (r < Used || r >= Rows - Used)
+        shared<double2>(board + r * Memory::bytes) = {u[r * width], u[r * width + 1]};
     }
     __syncthreads();
     const auto pairs = each<Rows + 2 * Margin>([&](int k) {
@@ -103,7 +107,8 @@ struct PlaneView {
       const bool present = threadIdx.y * Rows + r < blockDim.y * Rows;
       return shared<double2>(board + (present ? r * Memory::bytes : 0));
     });
-    return each<count + 2 * Margin * width>([&](int i) { return i % width == 0 ? pairs[i / width].x : pairs[i / width].y; });
+    return each<count + 2 * Margin * width>(
+        [&](int i) { return i % width == 0 ? pairs[i / width].x : pairs[i / width].y; });
   }
 };
 
@@ -118,7 +123,8 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
   const Index x = xs.first(window.x) + lane() * width;
   const Index y = ys.first(window.y) + threadIdx.y * rows;
   const unsigned columns = cells_within<width>(x, xs.stored_lo(window.x), xs.stored_hi(window.x));
-  const unsigned stored_rows = cells_within<rows>(y, ys.stored_lo(window.y), ys.stored_hi(window.y));
+  const unsigned stored_rows =
+      cells_within<rows>(y, ys.stored_lo(window.y), ys.stored_hi(window.y));
   const unsigned stored = whole(columns | stored_rows << width);
   // The last warp also brings the faces after the patch. What the arrays lack is not missed.
   const Index fed_end = y + rows + (threadIdx.y + 1 == blockDim.y ? 1 : 0);
@@ -133,10 +139,11 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
   const int2 present = relative_range(0, pass.extent[2], origin);
   const int2 inside = relative_range(pass.bounds.lo[2], pass.bounds.hi[2], origin);
 
-  PlaneView<rows, Memory> view{pass,
-                               {Edges::of<width>(x, pass.bounds, 0),
-                                Edges::of<rows + 2 * Stage::reach>(y - Stage::reach, pass.bounds, 1)},
-                               whole(threadIdx.y * rows * Memory::bytes + lane() * sizeof(double2))};
+  PlaneView<rows, Memory> view{
+      pass,
+      {Edges::of<width>(x, pass.bounds, 0),
+       Edges::of<rows + 2 * Stage::reach>(y - Stage::reach, pass.bounds, 1)},
+      whole(threadIdx.y * rows * Memory::bytes + lane() * sizeof(double2))};
   Index start = pass.offset({x, y, origin + first});
   const auto request = [&](int z, int planes_on) {
 #pragma unroll
@@ -150,7 +157,8 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
         const unsigned to = view.slot(array, planes_on) + r * Memory::bytes;
         request_pair(wanted >> r & 1, to, from + r * pass.stride[1]);
         if (array == 0 && Stage::reads_ends)
-          request_pair((wanted >> r & 1) && lane() == 0, to + slot_bytes, from + r * pass.stride[1] + warp_size * width);
+          request_pair((wanted >> r & 1) && lane() == 0, to + slot_bytes,
+                       from + r * pass.stride[1] + warp_size * width);
       }
     }
     close_batch();
@@ -176,10 +184,12 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
     const unsigned mask = z >= lag ? whole(stored) : 0;
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-      store_run(out + r * pass.stride[1], Run<width>{u[r * width], u[r * width + 1]}, mask >> (width + r) & 1 ? mask & 3 : 0);
+      store_run(out + r * pass.stride[1], Run<width>{u[r * width], u[r * width + 1]},
+                mask >> (width + r) & 1 ? mask & 3 : 0);
     }
 #pragma unroll
-    for (int array = 0; array <= field; ++array) view.newest[array] = Memory::ring(array).after(view.newest[array], 1);
+    for (int array = 0; array <= field; ++array)
+      view.newest[array] = Memory::ring(array).after(view.newest[array], 1);
   }
 }
 
@@ -194,9 +204,11 @@ void launch_patches_as(const Pass& pass, const Launch& launch) {
 
   const Windows xs = windows_along<Stage>(0, pass, warp_size * width);
   const Windows ys = windows_along<Stage>(1, pass, warps * Shape::rows);
-  const Windows zs = streamed_chunks(pass.target.lo[2], pass.target.hi[2], (Stage::reach + Stage::lag) * pass.steps + 2,
-                              xs.count() * ys.count(), resident_blocks(kernel, warp_size * warps, bytes, launch));
-  kernel<<<xs.count() * ys.count() * zs.count(), dim3(warp_size, warps), bytes, launch.stream>>>(xs, ys, zs, pass);
+  const Windows zs = streamed_chunks(
+      pass.target.lo[2], pass.target.hi[2], (Stage::reach + Stage::lag) * pass.steps + 2,
+      xs.count() * ys.count(), resident_blocks(kernel, warp_size * warps, bytes, launch));
+  kernel<<<xs.count() * ys.count() * zs.count(), dim3(warp_size, warps), bytes, launch.stream>>>(
+      xs, ys, zs, pass);
 }
 
 template <class Stage, class Shape>

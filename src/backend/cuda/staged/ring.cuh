@@ -20,10 +20,11 @@ __device__ Value& shared(unsigned byte) {
 __device__ inline void request_pair(bool wanted, unsigned byte, const double* from) {
 #if __CUDA_ARCH__ >= 800
   const auto to = static_cast<unsigned>(__cvta_generic_to_shared(shared_bytes)) + byte;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16; }"
-               :
-               : "r"(static_cast<unsigned>(wanted)), "r"(to), "l"(from)
-               : "memory");
+  asm volatile(
+      "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16; }"
+      :
+      : "r"(static_cast<unsigned>(wanted)), "r"(to), "l"(from)
+      : "memory");
 #else
   if (wanted) shared<double2>(byte) = *reinterpret_cast<const double2*>(from);
 #endif

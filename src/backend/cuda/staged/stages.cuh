@@ -1,16 +1,16 @@
 #pragma once
 
-// A stage is one step's arithmetic. A driver (the .cu files here) streams layers of the tile through
-// stages, and knows nothing of schemes; a stage knows nothing of memory.
+// A stage is one step's arithmetic. A driver (the .cu files here) streams layers of the tile
+// through stages, and knows nothing of schemes; a stage knows nothing of memory.
 //
-// `stage.exchange<Reversed>(u, view)` takes the thread's cells of the next layer. It gives back those
-// of the layer `lag` before, whose neighbours it has now seen, one step later. With one moving axis
-// nothing streams, and the same layer comes back. The driver's view has
+// `stage.exchange<Reversed>(u, view)` takes the thread's cells of the next layer. It gives back
+// those of the layer `lag` before, whose neighbours it has now seen, one step later. With one
+// moving axis nothing streams, and the same layer comes back. The driver's view has
 //
 //   pass, axes, width         the pass, its moving axes, and the thread's cells in one row
 //   edges<Axis>()             for the thread's columns; its rows and those around; or the new layer
-//   faces<Axis>(back)         the Courant numbers below the cells, so many layers before the new one
-//   ends<Axis>(back)          likewise below and above them, along an axis within a layer
+//   faces<Axis>(back)         the Courant numbers below the cells, so many layers before the new
+//   one ends<Axis>(back)          likewise below and above them, along an axis within a layer
 //   with_rows_around<N>(u)    in 3D: with N rows of other warps at each end
 //
 // A stage says what it needs of its driver: the layers that it `reach`es back and `lag`s, whether
@@ -23,7 +23,8 @@ namespace windward::cuda {
 
 /// The Courant numbers around a thread's cells, given those that lie between layers.
 template <class View, std::size_t Count>
-__device__ auto all_faces(const View& view, int back, const std::array<double, Count>& below, const std::array<double, Count>& above) {
+__device__ auto all_faces(const View& view, int back, const std::array<double, Count>& below,
+                          const std::array<double, Count>& above) {
   std::array<CellFaces<double, View::axes>, Count> c;
   const auto set = [&](int axis, const auto& ends) {
 #pragma unroll
@@ -117,7 +118,8 @@ class SplitStage {
       above = view.template faces<last>(-1);
     }
     const auto c = all_faces(view, 0, below, above);
-    Layer u = each<Count>([&](int i) { return Cell::start(q[i], c[i], F, view.pass.stencil.lead); });
+    Layer u =
+        each<Count>([&](int i) { return Cell::start(q[i], c[i], F, view.pass.stencil.lead); });
 
     if constexpr (!Reversed) sweep_within<0>(u, view, each<Count>([&](int i) { return c[i][0]; }));
     if constexpr (!Reversed && last == 2) sweep_within<1>(u, view, view.template ends<1>(0));
@@ -146,12 +148,16 @@ class SplitStage {
 
   /// Puts the layer that is held back longest in the place of `u`.
   template <class View>
-  __device__ void sweep_between(Layer& u, const View& view, const Cells& below, const Cells& above) {
+  __device__ void sweep_between(Layer& u, const View& view, const Cells& below,
+                                const Cells& above) {
     const Cells s = each<Count>([&](int i) { return u[i].s; });
     const Cells room = each<Count>([&](int i) { return u[i].room({below[i], above[i]}); });
     // The divergence of this sweep is counted now, which spares holding the lower faces.
-    const Layer old = held_.push(each<Count>([&](int i) { return u[i].spread({below[i], above[i]}); }));
-    const auto flux = fluxes_between_layers<S, Count>(view, lines_, s, room, upper_faces_.push(above));
+    const Layer old = held_.push(each<Count>([&](int i) {
+      return u[i].spread({below[i], above[i]});
+    }));
+    const auto flux =
+        fluxes_between_layers<S, Count>(view, lines_, s, room, upper_faces_.push(above));
     u = each<Count>([&](int i) { return old[i].drained(flux[i]); });
   }
 
@@ -203,7 +209,8 @@ class UniformStage {
   template <int Width>
   __device__ static Cells sweep_along_warp(const Cells& u, double speed) {
     const Cells before = left<Width>(u);
-    const auto jumps = with_neighbours<Width, lag - 1, lag>(each<Count>([&](int i) { return u[i] - before[i]; }));
+    const auto jumps =
+        with_neighbours<Width, lag - 1, lag>(each<Count>([&](int i) { return u[i] - before[i]; }));
     const Cells leaves = each<Count>([&](int i) { return leaving<S>(speed, u[i], jumps[i]); });
     const Cells enters = left<Width>(leaves);
     return each<Count>([&](int i) { return swept_cell<S>(speed, u[i], enters[i], leaves[i]); });
@@ -218,7 +225,8 @@ Windows windows_along(int axis, const Pass& pass, int size) {
   const int lead = Stage::reach * pass.steps;
   // See request_pair for why they start on multiples of four.
   const int alignment = axis == 0 ? 4 : 1;
-  const Index first = (pass.target.lo[axis] - lead + alignment * size) / alignment * alignment - alignment * size;
+  const Index first =
+      (pass.target.lo[axis] - lead + alignment * size) / alignment * alignment - alignment * size;
   return {first + lead, pass.target.lo[axis], pass.target.hi[axis], lead,
           (size - lead - Stage::lag * pass.steps) / alignment * alignment};
 }
@@ -232,7 +240,8 @@ void with_varying_stage(const Stencil& stencil, Work work) {
     using Chosen = Shape<chosen, false>;
     with_form(stencil, [&](auto form) {
       work(std::conditional<chosen == Scheme::upwind, UpwindStage<form(), Chosen::count>,
-                            SplitStage<chosen, form(), Chosen::count>>{}, Chosen{});
+                            SplitStage<chosen, form(), Chosen::count>>{},
+           Chosen{});
     });
   });
 }

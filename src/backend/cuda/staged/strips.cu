@@ -92,7 +92,8 @@ struct Feed {
     bring(row < rows, cells_part, pass.in + source);
     bring(row + 1 < rows, above_part, pass.courant[1] + source + pass.stride[1]);
     bring(row < rows, along_part, along);
-    request_pair(row < rows && first_lane, slot + along_part + row_bytes, along + warp_size * width);
+    request_pair(row < rows && first_lane, slot + along_part + row_bytes,
+                 along + warp_size * width);
   }
 
   __device__ void request() {
@@ -127,7 +128,9 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   const int first = Space::first(pass.steps);
   const int2 inside = relative_range(pass.bounds.lo[1], pass.bounds.hi[1], task.y);
   const Index3 first_pair{task.x - lane() * (width - 2), task.y + first, task.z};
-  Feed<Rows> feed{pass, ring, step, pass.offset(first_pair), place(lane()), static_cast<unsigned>(first_pair[1])};
+  Feed<Rows> feed{pass,          ring,
+                  step,          pass.offset(first_pair),
+                  place(lane()), static_cast<unsigned>(first_pair[1])};
   const auto end_turn = [] {
     __pipeline_wait_prior(0);
     __barrier_sync(0);  // unlike __syncthreads, this lets warps meet from different lines
@@ -146,8 +149,12 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   idle_until(Space::first(steps_left) - Rows + 1);
 
   Stage stage{};
-  StripView view{pass, ring, pass.factor[step], {Edges::of<width>(task.x, pass.bounds, 0)},
-                 ring.slot(y - first) + place(2 * lane()), whole(place(2 * lane() + 2) - place(2 * lane()))};
+  StripView view{pass,
+                 ring,
+                 pass.factor[step],
+                 {Edges::of<width>(task.x, pass.bounds, 0)},
+                 ring.slot(y - first) + place(2 * lane()),
+                 whole(place(2 * lane() + 2) - place(2 * lane()))};
   const unsigned stored = whole(task.stored);
   double* out = pass.out + pass.offset({task.x, task.y + y - Stage::lag, task.z});
 #pragma unroll 1
@@ -161,8 +168,10 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
     }
     // Not unrolled, since the two orders' loops only just fit the instruction cache together.
 #pragma unroll 1
-    for (int back = Space::gap; steps_left == 1 && back > Stage::lag; --back, out += pass.stride[1]) {
-      if (static_cast<unsigned>(y - back) < task.rows) store_run(out, view.read(back, cells_part), whole(stored));
+    for (int back = Space::gap; steps_left == 1 && back > Stage::lag;
+         --back, out += pass.stride[1]) {
+      if (static_cast<unsigned>(y - back) < task.rows)
+        store_run(out, view.read(back, cells_part), whole(stored));
     }
     end_turn();
   }
@@ -196,9 +205,10 @@ __device__ void stream_share(const Shares& shares, const Pass& pass, int step) {
     const Index first = max(begin, top);
     const Index window = strip % shares.xs.count();
     const Index x = shares.xs.first(window) + lane() * width;
-    const Strips::Task task{x, cells_within<width>(x, shares.xs.stored_lo(window), shares.xs.stored_hi(window)),
-                            target.lo[1] + first - top, static_cast<int>(min(end, (strip + 1) * length) - first),
-                            target.lo[2] + strip / shares.xs.count()};
+    const Strips::Task task{
+        x, cells_within<width>(x, shares.xs.stored_lo(window), shares.xs.stored_hi(window)),
+        target.lo[1] + first - top, static_cast<int>(min(end, (strip + 1) * length) - first),
+        target.lo[2] + strip / shares.xs.count()};
     stream_piece<Stage, Rows, Reversed>(task, pass, step);
   }
 }
@@ -232,8 +242,14 @@ template <Scheme S, bool Uniform>
 struct Shape {
   static constexpr int count = width;
   /// Those of a turn. More save moves between registers, until the code outgrows its cache.
-  static constexpr int rows = S == Scheme::upwind ? 4 : S == Scheme::vanleer ? 2 : reach_of(S) == 2 ? 3 : 1;
-  static constexpr int deepest = S == Scheme::upwind ? 6 : S == Scheme::vanleer ? 3 : reach_of(S) == 2 ? 4 : 2;
+  static constexpr int rows = S == Scheme::upwind    ? 4
+                              : S == Scheme::vanleer ? 2
+                              : reach_of(S) == 2     ? 3
+                                                     : 1;
+  static constexpr int deepest = S == Scheme::upwind    ? 6
+                                 : S == Scheme::vanleer ? 3
+                                 : reach_of(S) == 2     ? 4
+                                                        : 2;
   /// Those that should fit the registers of a multiprocessor.
   static constexpr int warps = S == Scheme::upwind || S == Scheme::vanleer ? 12 : 8;
 };

@@ -17,10 +17,11 @@ class FluxLine {
   /// Takes the next cell and the jump into it. Gives the fluxes of the cell `reach` before, whose
   /// upper face has Courant number c.
   __device__ Sides<double> push(double s, double jump, double room, double c) {
-    const auto jumps = each<2 * reach - 1>([&](int k) { return k < 2 * reach - 2 ? jumps_.held[k] : jump; });
+    const auto jumps =
+        each<2 * reach - 1>([&](int k) { return k < 2 * reach - 2 ? jumps_.held[k] : jump; });
     jumps_.push(jump);
-    const double flux =
-        limited_flux<S, double>(c, {s_.push(s), s_.held[0]}, jumps, {room_.push(room), room_.held[0]});
+    const double flux = limited_flux<S, double>(c, {s_.push(s), s_.held[0]}, jumps,
+                                                {room_.push(room), room_.held[0]});
     return {std::exchange(flux_, flux), flux};
   }
 
@@ -33,7 +34,8 @@ class FluxLine {
 };
 
 template <Scheme S, int Count, class View>
-__device__ auto fluxes_along_warp(const View& view, Run<Count> s, const Run<Count>& room, const Ends<Count>& c) {
+__device__ auto fluxes_along_warp(const View& view, Run<Count> s, const Run<Count>& room,
+                                  const Ends<Count>& c) {
   constexpr int width = View::width;
   Run<Count> before = left<width>(s);
   Run<Count> jump = each<Count>([&](int i) { return s[i] - before[i]; });
@@ -51,15 +53,16 @@ __device__ auto fluxes_along_warp(const View& view, Run<Count> s, const Run<Coun
   const auto jumps = with_neighbours<width, side, side>(jump);
   const Run<Count> room_before = carries_volume(S) ? left<width>(room) : room;
   const Run<Count> flux = each<Count>([&](int i) {
-    return limited_flux<S, double>(c[i].below, {before[i], s[i]}, jumps[i], {room_before[i], room[i]});
+    return limited_flux<S, double>(c[i].below, {before[i], s[i]}, jumps[i],
+                                   {room_before[i], room[i]});
   });
   const Run<Count> flux_above = right<width>(flux);
   return each<Count>([&](int i) { return Sides<double>{flux[i], flux_above[i]}; });
 }
 
 template <Scheme S, int Count, class View>
-__device__ auto fluxes_across_warps(const View& view, const Run<Count>& own, const Run<Count>& own_room,
-                                    const Ends<Count>& c) {
+__device__ auto fluxes_across_warps(const View& view, const Run<Count>& own,
+                                    const Run<Count>& own_room, const Ends<Count>& c) {
   constexpr int width = View::width;
   constexpr int margin = reach_of(S) * width;
   constexpr int count = Count + 2 * margin;
@@ -80,7 +83,8 @@ __device__ auto fluxes_across_warps(const View& view, const Run<Count>& own, con
   std::array<FluxLine<S>, width> lines{};
   const auto flux = each<count>([&](int i) {
     const int cell = i - 2 * margin;
-    return lines[i % width].push(s[i], jump[i], room[i], cell < 0 ? c[i % width].below : c[cell].above);
+    return lines[i % width].push(s[i], jump[i], room[i],
+                                 cell < 0 ? c[i % width].below : c[cell].above);
   });
   return each<Count>([&](int i) { return flux[i + 2 * margin]; });
 }

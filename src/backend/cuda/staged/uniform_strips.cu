@@ -39,19 +39,23 @@ __global__ void __launch_bounds__(warp_size)
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
       const int y = first + r - Stage::lag * Depth;
-      if (y >= 0 && y < task.rows) store_run(pass.out + start + y * pass.stride[1], u[r], task.stored);
+      if (y >= 0 && y < task.rows)
+        store_run(pass.out + start + y * pass.stride[1], u[r], task.stored);
     }
   }
 }
 
 /// The dearer a scheme, the fewer steps it needs to outlast memory.
 constexpr int deepest(Scheme scheme) {
-  return scheme == Scheme::mp5 ? 1 : scheme == Scheme::vanleer || scheme == Scheme::ultimate5 ? 2 : 4;
+  return scheme == Scheme::mp5                                      ? 1
+         : scheme == Scheme::vanleer || scheme == Scheme::ultimate5 ? 2
+                                                                    : 4;
 }
 
 template <Scheme S>
 void launch_uniform_strips(const Pass& pass, const Launch& launch) {
-  const auto kernel = pass.steps == 1 ? advance_uniform_strips<S, 1> : advance_uniform_strips<S, deepest(S)>;
+  const auto kernel =
+      pass.steps == 1 ? advance_uniform_strips<S, 1> : advance_uniform_strips<S, deepest(S)>;
   const Strips strips =
       Strips::cover(pass.target, warp_size * RowView::width, pass.stencil.reach.times(pass.steps),
                     resident_blocks(kernel, warp_size, 0, launch));
@@ -66,7 +70,8 @@ const FusedKernel limited_strip_kernel{
       return most_steps < deepest(stencil.scheme) ? 1 : deepest(stencil.scheme);
     },
     [](const Pass& pass, const Launch& launch) {
-      with_limiter(pass.stencil, [&](auto scheme) { launch_uniform_strips<scheme()>(pass, launch); });
+      with_limiter(pass.stencil,
+                   [&](auto scheme) { launch_uniform_strips<scheme()>(pass, launch); });
     }};
 
 }  // namespace windward::cuda
