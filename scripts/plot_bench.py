@@ -18,13 +18,12 @@ def main() -> None:
 
     figure = Figure(figsize=(8.5, 1.4 + 0.42 * len(cases)), layout="constrained")
     axes = figure.subplots()
-    names = [case["name"] for case in cases]
+    names = [f"{case['name']}: {case['solver'] / 1e9:,.0f}" for case in cases]
 
     def rates(key: str) -> list[float]:
         return [(case[key] or float("nan")) / 1e9 for case in cases]
 
-    bars = axes.barh(names, rates("solver"), color="#2a8a8a", height=0.6, label="Windward")
-    axes.bar_label(bars, [f"{rate:,.0f}" for rate in rates("solver")], padding=3)
+    axes.barh(names, rates("solver"), color="#2a8a8a", height=0.6, label="Windward")
     axes.barh(names, rates("baseline"), color="#c9c9c9", height=0.6, label="one step per pass")
     for key, label, colour in [
         ("roofline", "roofline", "black"),
