@@ -21,7 +21,8 @@ add_subdirectory(src/exact)
 if(WINDWARD_PROGRAM)
   include(cmake/Dependencies.cmake)
   # Each folder depends only on those before it.
-  foreach(folder core reference backend devices comm io solver reduce bench check plot app)
+  foreach(folder core reference backend devices comm team problem solver verify formula files deck
+                 results run reduce bench check plot app)
     add_subdirectory(src/${folder})
   endforeach()
 endif()

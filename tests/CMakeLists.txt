@@ -33,6 +33,15 @@ if(WINDWARD_WITH_CUDA)
 endif()
 target_link_libraries(windward_faulty PRIVATE windward_several_gpus)
 
-foreach(folder unit solver reduce cli cluster install)
+# The folders of C++ tests mirror those of src/.
+windward_test_program(unit_tests exact/accumulator_test.cpp core/*_test.cpp reference/*_test.cpp
+                      devices/*_test.cpp formula/*_test.cpp run/*_test.cpp)
+windward_test(unit COMMAND $<TARGET_FILE:unit_tests> LABELS unit)
+if(WINDWARD_WITH_CUDA)
+  windward_test_program(device_sum_tests exact/device_sum_test.cpp)
+  windward_test(exact.cuda COMMAND $<TARGET_FILE:device_sum_tests> BACKEND cuda LABELS unit)
+endif()
+
+foreach(folder solver cli cluster install)
   add_subdirectory(${folder})
 endforeach()

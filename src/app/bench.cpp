@@ -7,8 +7,8 @@
 #include "bench/advection.hpp"
 #include "bench/ceilings.hpp"
 #include "bench/reduction.hpp"
+#include "comm/progress.hpp"
 #include "core/text.hpp"
-#include "solver/progress.hpp"
 
 namespace windward {
 namespace {

@@ -6,8 +6,8 @@
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"
 #include "app/team_arguments.hpp"
+#include "comm/progress.hpp"
 #include "core/text.hpp"
-#include "solver/progress.hpp"
 
 namespace windward {
 namespace {

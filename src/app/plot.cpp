@@ -4,7 +4,7 @@
 
 #include "app/command.hpp"
 #include "core/text.hpp"
-#include "io/advection_deck.hpp"
+#include "deck/advection_deck.hpp"
 #include "plot/figure.hpp"
 
 namespace windward {

@@ -8,7 +8,7 @@
 
 #include "app/command.hpp"
 #include "comm/job.hpp"
-#include "solver/stop_request.hpp"
+#include "run/stop_request.hpp"
 #include "windward/version.hpp"
 
 namespace windward {

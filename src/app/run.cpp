@@ -1,9 +1,9 @@
-#include "solver/run.hpp"
+#include "run/run.hpp"
 
 #include "app/run_report.hpp"
 #include "app/shared_options.hpp"
 #include "app/shared_reports.hpp"
-#include "solver/stop_request.hpp"
+#include "run/stop_request.hpp"
 
 namespace windward {
 namespace {

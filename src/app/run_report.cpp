@@ -5,7 +5,7 @@
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"
 #include "core/text.hpp"
-#include "io/checkpoint.hpp"
+#include "results/checkpoint.hpp"
 
 namespace windward {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "app/json.hpp"
-#include "solver/run.hpp"
+#include "run/run.hpp"
 
 namespace windward {
 

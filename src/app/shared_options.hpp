@@ -9,8 +9,8 @@
 
 #include "app/command.hpp"
 #include "app/team_arguments.hpp"
-#include "io/deck.hpp"
-#include "solver/job_options.hpp"
+#include "deck/deck.hpp"
+#include "results/job_options.hpp"
 #include "solver/plan.hpp"
 
 namespace windward {

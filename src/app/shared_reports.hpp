@@ -5,7 +5,7 @@
 #include <string>
 
 #include "app/command.hpp"
-#include "solver/run.hpp"
+#include "run/run.hpp"
 
 namespace windward {
 

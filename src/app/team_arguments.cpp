@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "comm/progress.hpp"
 #include "core/text.hpp"
-#include "solver/progress.hpp"
 
 namespace windward {
 

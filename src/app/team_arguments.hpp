@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/command.hpp"
-#include "solver/team.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

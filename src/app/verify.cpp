@@ -2,8 +2,8 @@
 #include "app/table.hpp"
 #include "core/parallel.hpp"
 #include "devices/topology.hpp"
-#include "reduce/replay.hpp"
-#include "solver/verify_run.hpp"
+#include "reduce/sum_comparison.hpp"
+#include "run/verify_run.hpp"
 
 namespace windward {
 namespace {

@@ -1,1 +1,1 @@
-windward_library(bench PUBLIC windward_reduce)
+windward_library(bench PUBLIC windward_reduce windward_run)

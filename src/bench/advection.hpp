@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "solver/run.hpp"
+#include "run/run.hpp"
 
 namespace windward {
 

@@ -2,7 +2,7 @@
 
 // The two limits of the hardware, as measured on the spot.
 
-#include "solver/team.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

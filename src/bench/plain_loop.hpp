@@ -4,8 +4,8 @@
 
 #include "backend/cpu/kernels.hpp"
 #include "backend/device.hpp"
-#include "solver/problem.hpp"
-#include "solver/team.hpp"
+#include "problem/problem.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

@@ -8,9 +8,9 @@
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
 #include "exact/clones.hpp"
-#include "reduce/reducer.hpp"
+#include "reduce/product_stream.hpp"
 #include "reference/sum.hpp"
-#include "solver/comparison.hpp"
+#include "verify/comparison.hpp"
 
 namespace windward {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/team.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

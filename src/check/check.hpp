@@ -1,7 +1,7 @@
 #pragma once
 
 #include "check/finding.hpp"
-#include "solver/team.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

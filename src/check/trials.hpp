@@ -4,7 +4,7 @@
 // condemns the finding; a device that fails throws.
 
 #include "check/finding.hpp"
-#include "solver/team.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

@@ -1,1 +1,1 @@
-windward_library(plot PUBLIC windward_io PRIVATE PNG::PNG)
+windward_library(plot PUBLIC windward_results PRIVATE PNG::PNG)

@@ -8,7 +8,7 @@
 #include <map>
 
 #include "core/error.hpp"
-#include "io/pending_file.hpp"
+#include "files/pending_file.hpp"
 
 namespace windward {
 namespace {

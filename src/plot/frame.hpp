@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "io/run_file.hpp"
+#include "results/run_file.hpp"
 
 namespace windward {
 

@@ -1,1 +1,1 @@
-windward_library(reduce PUBLIC windward_solver)
+windward_library(reduce PUBLIC windward_run)

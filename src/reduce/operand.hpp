@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "io/array.hpp"
-#include "io/reduction_deck.hpp"
+#include "files/file_array.hpp"
 #include "reduce/batch.hpp"
+#include "reduce/reduction_deck.hpp"
 
 namespace windward {
 

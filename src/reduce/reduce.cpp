@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "comm/progress.hpp"
 #include "core/stopwatch.hpp"
-#include "reduce/replay.hpp"
-#include "solver/progress.hpp"
+#include "reduce/sum_comparison.hpp"
 
 namespace windward {
 namespace {

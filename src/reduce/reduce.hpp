@@ -1,7 +1,7 @@
 #pragma once
 
-#include "reduce/summer.hpp"
-#include "solver/run.hpp"
+#include "reduce/team_sums.hpp"
+#include "run/run.hpp"
 
 namespace windward {
 

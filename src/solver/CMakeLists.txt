@@ -1,1 +1,1 @@
-windward_library(solver PUBLIC windward_backend windward_devices windward_io windward_reference)
+windward_library(solver PUBLIC windward_problem windward_team)

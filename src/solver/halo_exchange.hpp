@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "comm/halo_plan.hpp"
-#include "solver/team.hpp"
 #include "solver/tile.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

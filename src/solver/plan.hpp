@@ -5,7 +5,7 @@
 
 #include "comm/halo_plan.hpp"
 #include "core/decomposition.hpp"
-#include "solver/team.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

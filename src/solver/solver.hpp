@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "problem/problem.hpp"
 #include "solver/halo_exchange.hpp"
 #include "solver/plan.hpp"
-#include "solver/problem.hpp"
 #include "solver/tile.hpp"
 
 namespace windward {

@@ -1,4 +1,4 @@
-windward_test_program(solver_tests)
+windward_test_program(solver_tests solver/*_test.cpp bench/*_test.cpp)
 target_link_libraries(solver_tests PRIVATE windward_several_gpus)
 set(program $<TARGET_FILE:solver_tests>)
 

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "solver/run.hpp"
+#include "run/run.hpp"
 #include "support/test_job.hpp"
 
 namespace windward::test {

@@ -11,9 +11,10 @@ set(windward_test_environment
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMP_WAIT_POLICY=passive)
 
-# A GoogleTest program from all the *_test.cpp files of the calling folder.
+# A GoogleTest program from the files that match some patterns, under tests/.
 function(windward_test_program name)
-  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/tests/)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   windward_configure(${name})
   target_link_libraries(${name} PRIVATE windward_test_main)

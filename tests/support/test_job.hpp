@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "solver/team.hpp"
+#include "team/team.hpp"
 
 namespace windward::test {
 

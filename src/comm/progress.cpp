@@ -1,0 +1,58 @@
+#include "comm/progress.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace windward {
+namespace {
+
+constexpr const char* clear_line = "\r\033[K";
+constexpr double redraw_seconds = 0.2;
+constexpr double first_line_seconds = 2;
+constexpr double longest_silence_seconds = 60;
+
+/// A log that cannot be written is no reason to stop a run.
+void say(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+void note(const Communicator& ranks, const std::string& text) {
+  if (ranks.rank() == 0) say("note: " + text + "\n");
+}
+
+void warn(const Communicator& ranks, const std::string& text) {
+  if (ranks.rank() == 0) say("warning: " + text + "\n");
+}
+
+Progress::Progress(const Communicator& ranks, std::string unit, Index first, Index last)
+    : unit_(std::move(unit)),
+      first_(first),
+      last_(last),
+      speaks_(ranks.rank() == 0),
+      on_terminal_(isatty(STDERR_FILENO) == 1),
+      next_seconds_(on_terminal_ ? redraw_seconds : first_line_seconds) {}
+
+Progress::~Progress() {
+  if (drawn_) std::fputs(clear_line, stderr);
+}
+
+void Progress::show(Index reached) {
+  const double seconds = elapsed_.seconds();
+  if (!speaks_ || seconds < next_seconds_ || reached <= first_ || reached >= last_) return;
+  const double left =
+      seconds * static_cast<double>(last_ - reached) / static_cast<double>(reached - first_);
+  const std::string line =
+      fmt::format("{} {} of {} ({:.0f}%), {} left", unit_, count_text(reached), count_text(last_),
+                  std::floor(100.0 * static_cast<double>(reached) / static_cast<double>(last_)),
+                  seconds_text(left));
+  say(on_terminal_ ? clear_line + line : line + "\n");
+  drawn_ = on_terminal_;
+  next_seconds_ =
+      seconds + (on_terminal_ ? redraw_seconds : std::min(seconds, longest_silence_seconds));
+}
+
+}  // namespace windward

@@ -1,0 +1,1 @@
+windward_library(deck PUBLIC windward_files PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,63 @@
+#include "files/pending_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "core/error.hpp"
+
+namespace windward {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const fs::path& path, int cause) {
+  throw MachineError(fmt::format("cannot write {}: {}; check the disk's space and permissions",
+                                 path.string(), std::strerror(cause)));
+}
+
+/// A link stays, and the file that it points to is replaced.
+fs::path through_links(const fs::path& path) {
+  std::error_code failure;
+  const fs::path target = fs::canonical(path, failure);
+  return failure || !fs::is_symlink(path) ? path : target;
+}
+
+}  // namespace
+
+void sync_to_disk(const fs::path& path) {
+  const int file = open(path.c_str(), O_RDONLY);
+  if (file < 0) fail(path, errno);
+  const int cause = fsync(file) == 0 ? 0 : errno;
+  close(file);
+  if (cause != 0 && cause != EINVAL) fail(path, cause);  // some file systems cannot sync a folder
+}
+
+void claim_space(const fs::path& path, std::int64_t bytes) {
+  const int file = open(path.c_str(), O_WRONLY);
+  if (file < 0) fail(path, errno);
+  const std::int64_t end = lseek(file, 0, SEEK_END);
+  const int cause = fallocate(file, 0, end, bytes) == 0 ? 0 : errno;
+  close(file);
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) fail(path, cause);
+}
+
+PendingFile::PendingFile(const fs::path& destination)
+    : destination_(through_links(destination)), path_(path_for(destination)) {}
+
+PendingFile::~PendingFile() { unlink(path_.c_str()); }
+
+fs::path PendingFile::path_for(const fs::path& destination) {
+  return through_links(destination) += ".partial";
+}
+
+void PendingFile::commit() {
+  sync_to_disk(path_);
+  if (std::rename(path_.c_str(), destination_.c_str()) != 0) fail(destination_, errno);
+  sync_to_disk(fs::absolute(destination_).parent_path());
+}
+
+}  // namespace windward

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "files/hdf5.hpp"
+
+namespace windward {
+
+struct Dimension {
+  /// "dim_0" and so on, where the file has no names.
+  std::string name;
+  Index length;
+};
+
+struct NumberType {
+  bool integer = false;
+  /// Significant bits: 16 for int16, 24 for float32, 53 for float64.
+  int precision = 0;
+};
+
+/// An array of numbers just as a file holds it, whatever the file's format.
+class StoredArray {
+ public:
+  virtual ~StoredArray() = default;
+
+  /// HDF5, netCDF-4 or classic netCDF. Throws an InputError if the file is damaged, or the dataset
+  /// is not there or is not numbers.
+  static std::unique_ptr<StoredArray> open(const std::filesystem::path& path,
+                                           const std::string& dataset);
+
+  /// Slowest first.
+  [[nodiscard]] virtual std::vector<Dimension> dimensions() const = 0;
+  [[nodiscard]] virtual NumberType type() const = 0;
+  /// The variable that holds a dimension's coordinates, or null.
+  [[nodiscard]] virtual std::unique_ptr<StoredArray> coordinates(int dimension) const = 0;
+
+  /// Attributes; empty if absent or of the other kind.
+  [[nodiscard]] virtual std::vector<long double> numbers(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
+
+  virtual void read(const hdf5::Slab& slab, double* values) const = 0;
+  /// For types that a double cannot hold.
+  virtual void read(const hdf5::Slab& slab, long double* values) const = 0;
+};
+
+std::unique_ptr<StoredArray> open_classic_netcdf(const std::filesystem::path& path,
+                                                 const std::string& dataset);
+
+}  // namespace windward

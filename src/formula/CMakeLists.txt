@@ -1,0 +1,1 @@
+windward_library(formula PUBLIC windward_core PRIVATE muparser::muparser)

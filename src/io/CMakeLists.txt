@@ -1,9 +1,0 @@
-windward_library(io PUBLIC windward_comm windward_exact windward_hdf5
-                 PRIVATE nlohmann_json::nlohmann_json muparser::muparser tomlplusplus::tomlplusplus)
-
-if(WINDWARD_NETCDF_LIBRARY AND WINDWARD_NETCDF_INCLUDE_DIR)
-  # The link that find_library gives belongs to the development package, which nodes may lack.
-  file(REAL_PATH ${WINDWARD_NETCDF_LIBRARY} netcdf)
-  target_compile_definitions(windward_io PRIVATE WINDWARD_NETCDF_LIBRARY="${netcdf}")
-  target_include_directories(windward_io SYSTEM PRIVATE ${WINDWARD_NETCDF_INCLUDE_DIR})
-endif()

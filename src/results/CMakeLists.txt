@@ -1,0 +1,1 @@
+windward_library(results PUBLIC windward_deck PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+
+#include "results/result.hpp"
+#include "verify/comparison.hpp"
+
+namespace windward {
+
+/// What `run` and `reduce` are both told.
+struct JobOptions {
+  VerifyMode verify = VerifyMode::automatic;
+  /// Without one, nothing is written.
+  std::optional<std::filesystem::path> output;
+  bool overwrite = false;
+  /// The deck's own file, which the output must not replace.
+  std::filesystem::path deck_path;
+  /// Check and plan, but compute and write nothing.
+  bool dry_run = false;
+
+  /// The deck and its arrays.
+  [[nodiscard]] std::vector<std::filesystem::path> inputs(
+      const std::vector<ArraySpec*>& arrays) const {
+    std::vector paths{deck_path};
+    for (const ArraySpec* array : arrays) paths.push_back(array->path);
+    return paths;
+  }
+
+  /// Collective; see windward::check_output.
+  void check_output(const Communicator& ranks, const std::vector<ArraySpec*>& arrays,
+                    double bytes) const {
+    ranks.on_rank_0([&] {
+      if (output) windward::check_output(*output, overwrite, inputs(arrays), bytes);
+    });
+  }
+};
+
+}  // namespace windward

@@ -1,0 +1,51 @@
+#pragma once
+
+// What result files of every kind share.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "files/hdf5.hpp"
+#include "results/provenance.hpp"
+
+namespace windward {
+
+inline constexpr Index format_version = 2;
+
+enum class Status { running, ok, failed, stopped };
+inline constexpr std::array status_names{"running", "ok", "failed", "stopped"};
+inline const char* name_of(Status status) { return status_names[static_cast<int>(status)]; }
+
+/// The root attributes.
+struct ResultHeader {
+  /// The command that wrote it.
+  std::string kind;
+  std::string deck;
+  std::vector<InputRecord> inputs;
+  std::vector<LaunchRecord> launches;
+  Status status = Status::running;
+  /// Of a run: a random name, which its output and its checkpoints share.
+  std::string run_id;
+  /// Of the file that it was read from.
+  Index format = format_version;
+
+  /// A run's deck as this version must read it. Format 1 knew only the fixed splitting.
+  [[nodiscard]] std::string run_deck() const;
+};
+
+void write_header(hdf5::File& file, const ResultHeader& header);
+/// Marks the file, and flushes it.
+void write_status(hdf5::File& file, Status status);
+/// Throws an InputError if the file is not a result that this version can read.
+ResultHeader read_header(const hdf5::File& file, const std::filesystem::path& path);
+
+/// A file that goes with an output: NAME.h5 with another ending in place of its own.
+std::filesystem::path beside(const std::filesystem::path& output, const std::string& ending);
+
+/// Refuses an output that is one of the `inputs`, that exists already (without `overwrite`), that
+/// cannot be written, or whose `bytes` do not fit the disk. Changes nothing.
+void check_output(const std::filesystem::path& path, bool overwrite,
+                  const std::vector<std::filesystem::path>& inputs, double bytes);
+
+}  // namespace windward

@@ -1,0 +1,1 @@
+windward_library(run PUBLIC windward_results windward_verify)

@@ -1,0 +1,38 @@
+#include "run/advice.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+
+namespace windward {
+
+std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& problem) {
+  std::vector<std::string> warnings;
+  const Schedule& schedule = problem.schedule;
+  const Grid& grid = problem.grid;
+
+  // Left to itself, the tracer in a converging cell would grow by e to this power.
+  constexpr double most_growth = 5;
+  const Outflow& convergence = problem.survey.convergence;
+  if (convergence.rate * schedule.time(schedule.steps) > most_growth &&
+      !deck.velocity.streamfunction && deck.form == Form::density) {
+    warnings.push_back(fmt::format(
+        "the flow is strongly divergent: at cell {} it would compress the tracer "
+        "e-fold in a time of {:.3g}, and the run lasts {:g}; q is a density, and will "
+        "pile up where the flow converges or meets a wall, unless tracer.form = \"ratio\"",
+        cell_text(convergence.cell, grid.dimensions), 1 / convergence.rate,
+        schedule.time(schedule.steps)));
+  }
+
+  constexpr Index most_crossings = 1000;
+  const Index longest = std::ranges::max(grid.cells);
+  if (deck.time.steps != schedule.steps && schedule.steps > most_crossings * longest) {
+    warnings.push_back(
+        fmt::format("{} of dt = {:g} are very many for a grid {} cells across; check the units of "
+                    "the grid, the velocity and time.end",
+                    count_text(schedule.steps, "step"), schedule.dt, count_text(longest)));
+  }
+  return warnings;
+}
+
+}  // namespace windward

@@ -1,0 +1,157 @@
+#include "run/recorder.hpp"
+
+#include <fmt/format.h>
+
+#include "backend/trace.hpp"
+#include "core/stopwatch.hpp"
+#include "core/text.hpp"
+#include "results/xdmf.hpp"
+
+namespace windward {
+
+void Recorder::start(const ResultHeader& header) {
+  state_ = {header, problem_.schedule.dt};
+  if (!output_) return;
+  ranks_.on_rank_0([&] { std::filesystem::remove(checkpoint_path(*output_)); });
+  RunWriter::create(*output_, ranks_, problem_.grid, header, state_.dt);
+  writer_.emplace(*output_, ranks_, problem_.grid);
+}
+
+void Recorder::resume(const ResultHeader& header, Resumption resumption) {
+  state_ = resumption.state;
+  state_.header = header;
+  resumption.field = nullptr;  // closes the file that it was read from
+  ranks_.on_rank_0([&] {
+    if (!resumption.repair.empty()) restore_image(output_.value(), resumption.repair);
+  });
+  writer_.emplace(output_.value(), ranks_, problem_.grid);
+
+  // The snapshot at this very step is written again, if the run still wants one there. So a run
+  // that is extended gives up its former last snapshot, but only once a checkpoint holds that
+  // field.
+  const Index step = state_.record.step;
+  const Index earlier = divide_up(step, problem_.schedule.snapshot_every);
+  if (writer_->snapshots() < earlier)
+    throw InputError(fmt::format("cannot resume {}: it lacks snapshots from before step {}",
+                                 output_->string(), step));
+  if (resumption.from_output) checkpoint(step, {});
+  writer_->rewind(header, earlier);
+}
+
+void Recorder::snapshot(Index step) {
+  wait();
+  record(step, solver_.view());
+}
+
+void Recorder::snapshot_in_background(Index step) {
+  wait();
+  if (!copy_) copy_.emplace(solver_);
+  // Workers must feed their GPUs promptly, which takes a core each and some that stay free.
+  const int cores = host_cores() - (3 * solver_.team().size() + 1) / 2;
+  background_ = in_background(cores, [this, step, field = copy_->take()] {
+    background_seconds_ += seconds_of([&] { record(step, field); });
+  });
+}
+
+void Recorder::check_background() {
+  if (background_.valid() &&
+      background_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    background_.get();
+}
+
+void Recorder::wait() {
+  if (background_.valid()) background_.get();
+}
+
+void Recorder::record(Index step, const FieldView& field) {
+  const Trace trace("snapshot");
+  if (!writer_) return measure(step, field, [](const Patch& /*slab*/) {});
+  writer_->begin_snapshot();
+  measure(step, field, [&](const Patch& slab) { writer_->write(slab); });
+  writer_->end_snapshot(state_.record);
+  // The XDMF file is written whole each time, so it is let fall a little behind.
+  if (writer_->snapshots() > described_ + described_ / 8) describe_to_viewers();
+}
+
+void Recorder::checkpoint(Index step, const std::optional<std::string>& fault) {
+  wait();
+  const Trace trace("checkpoint");
+  if (fault && state_.failure.empty()) state_.failure = *fault;
+  const std::vector<ByteRange>& bulk = writer_.value().bulk();
+  std::string image;
+  ranks_.on_rank_0([&] {
+    sync_to_disk(output_.value());
+    image = take_image(output_.value(), bulk);
+  });
+  CheckpointWriter file(checkpoint_path(output_.value()), ranks_, problem_.grid);
+  measure(step, solver_.view(), [&](const Patch& slab) { file.write(slab); });
+  file.commit(state_, image);
+}
+
+void Recorder::finish(Status status) {
+  if (!writer_) return;
+  if (writer_->snapshots() != described_) describe_to_viewers();
+  writer_->mark(status, state_.largest_absolute_sum);
+  writer_.reset();
+  ranks_.on_rank_0([&] {
+    const std::filesystem::path checkpoint = checkpoint_path(*output_);
+    if (state_.record.step < problem_.schedule.steps) return;
+    std::filesystem::remove(PendingFile::path_for(checkpoint));
+    if (!std::filesystem::exists(checkpoint)) return;
+    sync_to_disk(*output_);
+    std::filesystem::remove(checkpoint);
+  });
+}
+
+void Recorder::describe_to_viewers() {
+  described_ = writer_->snapshots();
+  ranks_.on_rank_0([&] {
+    std::vector<double> times;
+    for (Index step = 0; std::ssize(times) < described_;
+         step = problem_.schedule.next_snapshot(step))
+      times.push_back(problem_.schedule.time(step));
+    write_xdmf(*output_, problem_.grid, times);
+  });
+}
+
+void Recorder::measure(Index step, const FieldView& field,
+                       const std::function<void(const Patch&)>& write) {
+  const double time = problem_.schedule.time(step);
+  const Field* exact = step == problem_.schedule.steps ? exact_ : nullptr;
+  Totals totals;
+  ErrorTotals errors;
+  for_each_slab(field, ranks_, [&](const Patch& slab) {
+    if (abandoned_) throw MachineError("the run ended before its snapshot was written");
+    write(slab);
+    if (slab.box.empty()) return;
+    totals.add(slab, problem_.grid.box());
+    if (exact != nullptr) errors.add(slab, exact->sample(slab.box, time));
+  });
+  totals.merge(ranks_);
+  if (exact != nullptr) error_ = errors.norms(ranks_, problem_.grid.box().volume());
+
+  state_.record = {step, time, canonical(totals.sum.value() * problem_.grid.cell_volume()),
+                   totals.digest};
+  if (step == 0) state_.initial_mass = state_.record.mass;
+  state_.largest_absolute_sum = std::max(state_.largest_absolute_sum, totals.absolute_sum.value());
+  if (state_.failure.empty()) state_.failure = judge(totals);
+}
+
+std::string Recorder::judge(const Totals& totals) const {
+  if (totals.not_finite > 0) {
+    return fmt::format("the field is not finite in {} at step {}; scale it down, or check the flow",
+                       count_text(totals.not_finite, "cell"), state_.record.step);
+  }
+  if (!check_mass_ || !problem_.numerics.conserves_mass()) return {};
+  // Rounding is relative, but for subnormal values, where it is a fixed amount in each cell.
+  const double each_step = 0x1p-50 * state_.largest_absolute_sum +
+                           0x1p-1071 * static_cast<double>(problem_.grid.box().volume());
+  const double allowed =
+      static_cast<double>(state_.record.step + 1) * each_step * problem_.grid.cell_volume();
+  if (std::isinf(allowed) || std::abs(state_.record.mass - state_.initial_mass) <= allowed)
+    return {};
+  return fmt::format("the mass went from {} to {} by step {}, and rounding explains only {:.2g}",
+                     state_.initial_mass, state_.record.mass, state_.record.step, allowed);
+}
+
+}  // namespace windward

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+
+#include "results/checkpoint.hpp"
+#include "run/resume.hpp"
+#include "solver/field_copy.hpp"
+#include "solver/solver.hpp"
+#include "solver/totals.hpp"
+
+namespace windward {
+
+/// Takes a run's snapshots and checkpoints: measures each, holds it to what must be true of any,
+/// and keeps the files. Its methods are collective.
+class Recorder {
+ public:
+  /// Without an `output`, it only measures. `exact` may be null. With `check_mass`, a closed domain
+  /// must keep its mass.
+  Recorder(const Solver& solver, std::optional<std::filesystem::path> output, const Field* exact,
+           bool check_mass)
+      : solver_(solver),
+        problem_(solver.problem()),
+        ranks_(solver.team().ranks().duplicate()),
+        output_(std::move(output)),
+        exact_(exact),
+        check_mass_(check_mass) {}
+  /// After a failure, a snapshot in the background is given up.
+  ~Recorder() { abandoned_ = true; }
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  /// One of these comes first. The solver holds the field of that step.
+  void start(const ResultHeader& header);
+  void resume(const ResultHeader& header, Resumption resumption);
+
+  /// The run's last step is also compared with the exact solution.
+  void snapshot(Index step);
+  /// The same from a copy of the field, on another thread, for any step but the launch's last. One
+  /// snapshot is under way at a time, and whatever is recorded next waits for it.
+  void snapshot_in_background(Index step);
+  /// Not collective. Throws what a snapshot in the background has thrown, if one has.
+  void check_background();
+  /// `fault` is what the verifier has found so far.
+  void checkpoint(Index step, const std::optional<std::string>& fault);
+  /// Marks the output. A run that has reached its end needs its checkpoint no more.
+  void finish(Status status);
+
+  /// As of the last snapshot or checkpoint.
+  [[nodiscard]] const RunState& state() const { return state_; }
+  [[nodiscard]] const std::optional<ErrorNorms>& error() const { return error_; }
+  /// This rank's time in the background.
+  [[nodiscard]] double background_seconds() const { return background_seconds_; }
+
+ private:
+  void wait();
+  void record(Index step, const FieldView& field);
+  void measure(Index step, const FieldView& field, const std::function<void(const Patch&)>& write);
+  [[nodiscard]] std::string judge(const Totals& totals) const;
+  void describe_to_viewers();
+
+  const Solver& solver_;
+  const Problem& problem_;
+  /// Its own, so that it can work beside the solver.
+  Communicator ranks_;
+  std::optional<std::filesystem::path> output_;
+  const Field* exact_;
+  bool check_mass_;
+
+  std::optional<RunWriter> writer_;
+  RunState state_;
+  std::optional<ErrorNorms> error_;
+  /// The snapshots that the XDMF file lists.
+  Index described_ = 0;
+
+  std::optional<FieldCopy> copy_;
+  double background_seconds_ = 0;
+  std::atomic<bool> abandoned_ = false;
+  /// Last, since its destructor waits for a thread that uses all the rest.
+  std::future<void> background_;
+};
+
+}  // namespace windward

@@ -1,0 +1,159 @@
+#include "run/resume.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "solver/totals.hpp"
+
+namespace windward {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const fs::path& output, const std::string& reason) {
+  throw InputError(
+      fmt::format("cannot resume {}: {}; nothing was changed, and --overwrite starts afresh",
+                  output.string(), reason));
+}
+
+/// Null if it is missing, damaged or something else.
+std::shared_ptr<const RunReader> try_to_read(const fs::path& output) {
+  try {
+    return std::make_shared<const RunReader>(output);
+  } catch (const InputError&) {
+    return nullptr;
+  }
+}
+
+Deck fixed_part(const std::string& text) {
+  Deck deck(text, "the deck", "");
+  for (const char* removal :
+       {"checkpoint=", "verify=", "time.steps=", "time.end=", "scheme.splitting="})
+    deck.set(removal);
+  return deck;
+}
+
+Index planned_steps(const std::string& text, double dt) {
+  return count_steps(parse_advection(Deck(text, "the stored deck", "")).time, dt);
+}
+
+/// A run keeps its splitting, so a deck that names none also goes on with one that began as fixed.
+void require_same_splitting(AdvectionDeck& deck, const std::string& earlier,
+                            const fs::path& output) {
+  const Splitting before = parse_advection(Deck(earlier, "the stored deck", "")).splitting;
+  if (deck.splitting == before || deck.scheme == Scheme::upwind) return;
+  if (before != Splitting::fixed || Deck(deck.text, "the deck", "").has("scheme.splitting")) {
+    refuse(output, fmt::format("it began with scheme.splitting = \"{}\", which this deck must keep",
+                               splitting_names[static_cast<int>(before)]));
+  }
+  deck.splitting = before;
+  deck.text = with_fixed_splitting(deck.text);
+}
+
+void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double dt,
+                       const fs::path& output) {
+  const std::string earlier = header.run_deck();
+  if (const auto key = fixed_part(deck.text).first_difference(fixed_part(earlier))) {
+    refuse(output, fmt::format("its deck has another {}, and only checkpoint, verify and a later "
+                               "time.steps or time.end may differ",
+                               *key));
+  }
+  require_same_splitting(deck, earlier, output);
+  const Index before = planned_steps(earlier, dt);
+  if (const Index now = count_steps(deck.time, dt); now < before) {
+    refuse(output, fmt::format("it was to take {}, and this deck ends at step {}",
+                               count_text(before, "step"), count_text(now)));
+  }
+}
+
+std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReader* reader) {
+  const fs::path path = checkpoint_path(output);
+  std::shared_ptr<const CheckpointReader> checkpoint;
+  try {
+    checkpoint = std::make_shared<const CheckpointReader>(path);
+  } catch (const InputError& error) {
+    refuse(output, fmt::format("its checkpoint is damaged: {}", error.what()));
+  }
+  const RunState& state = checkpoint->state();
+  if (!fs::exists(output))
+    refuse(output, fmt::format("it is missing, and {} lacks the earlier snapshots", path.string()));
+  if (reader != nullptr ? reader->header().run_id != state.header.run_id
+                        : !holds_text(output, state.header.run_id)) {
+    refuse(output, "it is not from the same run as " + path.string());
+  }
+
+  Resumption found{state, [checkpoint](const Box& box) { return checkpoint->read(box); }};
+  if (reader != nullptr && reader->header().status == Status::stopped) return found;
+  found.repair = checkpoint->output_image();
+  if (!image_fits(output, found.repair))
+    refuse(output, "it has been rewritten or cut off since " + path.string());
+  return found;
+}
+
+std::optional<Resumption> look(AdvectionDeck& deck, const fs::path& output) {
+  const std::shared_ptr<const RunReader> reader = try_to_read(output);
+  if (reader && reader->header().status != Status::running && !reader->snapshots().empty() &&
+      reader->snapshots().back().step == planned_steps(reader->header().deck, reader->dt())) {
+    const std::vector<SnapshotRecord>& records = reader->snapshots();
+    return Resumption{
+        {reader->header(), reader->dt(), records.back(), records.front().mass,
+         reader->largest_absolute_sum(),
+         reader->header().status == Status::failed
+             ? "an earlier launch of this run failed its checks"
+             : ""},
+        [reader](const Box& box) { return reader->read(std::ssize(reader->snapshots()) - 1, box); },
+        true};
+  }
+  if (fs::exists(checkpoint_path(output))) return from_checkpoint(output, reader.get());
+
+  // Only this run's own unfinished output may be replaced.
+  if (reader) {
+    require_same_deck(deck, reader->header(), reader->dt(), output);
+  } else if (fs::exists(output) && !holds_text(output, deck.text)) {
+    refuse(output, "it is not a result of this deck");
+  }
+  return {};
+}
+
+/// An input is taken from where the deck says, if it is there, and must not have changed.
+void find_same_inputs(AdvectionDeck& deck, const std::vector<InputRecord>& records,
+                      const fs::path& output, const Communicator& ranks) {
+  for (ArraySpec* array : deck.arrays()) {
+    const auto record = std::ranges::find(records, array->file, &InputRecord::file);
+    if (record == records.end()) continue;
+    ranks.on_rank_0([&] {
+      if (!fs::exists(array->path)) return find_inputs({array}, {*record}, output);
+      if (record_inputs({array}).front().checksum != record->checksum)
+        refuse(output, fmt::format("the input {} has changed", array->path.string()));
+    });
+    array->path = ranks.broadcast(array->path.string());
+  }
+}
+
+}  // namespace
+
+std::optional<Resumption> find_resumption(AdvectionDeck& deck, const fs::path& output,
+                                          const Communicator& ranks) {
+  std::optional<Resumption> found;
+  ranks.together([&] {
+    found = look(deck, output);
+    if (found) require_same_deck(deck, found->state.header, found->state.dt, output);
+  });
+  if (!found) return found;
+  find_same_inputs(deck, found->state.header.inputs, output, ranks);
+
+  std::uint64_t digest = 0;
+  ranks.together([&] {
+    const std::vector<Box> parts = slabs(deck.grid.box());
+    for (std::size_t i = ranks.rank(); i < parts.size(); i += ranks.size())
+      digest += digest_of(found->field(parts[i]), deck.grid.box());
+  });
+  if (static_cast<std::uint64_t>(ranks.sum(static_cast<Index>(digest))) !=
+      found->state.record.digest) {
+    refuse(output, fmt::format("the field in {} is damaged: it does not match its checksum",
+                               (found->from_output ? output : checkpoint_path(output)).string()));
+  }
+  return found;
+}
+
+}  // namespace windward

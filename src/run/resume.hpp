@@ -1,0 +1,26 @@
+#pragma once
+
+#include "problem/problem.hpp"
+#include "results/checkpoint.hpp"
+
+namespace windward {
+
+/// Where a resumed run takes up.
+struct Resumption {
+  RunState state;
+  /// It holds its file open.
+  Source field;
+  /// The state is the last snapshot of an output that was finished, rather than a checkpoint.
+  bool from_output = false;
+  /// If the output was not left in good order: the image that returns it to the checkpoint's
+  /// moment.
+  std::string repair;
+};
+
+/// Collective. Finds what an earlier launch left, and changes nothing. Gives nothing if the run
+/// must start from step 0. Throws an InputError if what is there is damaged, or is of another deck
+/// or other inputs. It points the deck at inputs that have moved beside the output.
+std::optional<Resumption> find_resumption(AdvectionDeck& deck, const std::filesystem::path& output,
+                                          const Communicator& ranks);
+
+}  // namespace windward

@@ -1,0 +1,34 @@
+#include "run/stop_request.hpp"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+namespace windward {
+namespace {
+
+constexpr std::array stop_signals{SIGUSR1, SIGTERM, SIGINT};
+std::atomic<int> caught = 0;
+
+}  // namespace
+
+void catch_stop_signals() {
+  for (const int number : stop_signals) {
+    struct sigaction action {};
+    action.sa_handler = [](int which) { caught = which; };
+    action.sa_flags = static_cast<int>(SA_RESTART | (number == SIGINT ? SA_RESETHAND : 0));
+    sigaction(number, &action, nullptr);
+    // A blocked signal is inherited from whatever started us.
+    sigaddset(&action.sa_mask, number);
+    pthread_sigmask(SIG_UNBLOCK, &action.sa_mask, nullptr);
+  }
+}
+
+void release_stop_signals() {
+  for (const int number : stop_signals) std::signal(number, SIG_DFL);
+  if (caught != 0) std::raise(caught);
+}
+
+bool stop_requested() { return caught != 0; }
+
+}  // namespace windward

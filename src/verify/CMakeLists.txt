@@ -1,0 +1,1 @@
+windward_library(verify PUBLIC windward_reference windward_solver)

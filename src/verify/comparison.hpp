@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "core/decomposition.hpp"
+#include "core/patch.hpp"
+#include "results/provenance.hpp"
+
+namespace windward {
+
+enum class VerifyMode { automatic, full, sampled, off };
+inline constexpr std::array verify_names{"auto", "full", "sampled", "off"};
+
+/// What `auto` means for so many cell updates, or products.
+VerifyMode resolve(VerifyMode mode, double work);
+
+struct VerifyReport {
+  VerifyMode mode = VerifyMode::off;
+  Index compared = 0;
+  Index unequal = 0;
+  /// The share of all the work that the compared values stand for.
+  double coverage = 0;
+  /// Names an unequal value and its device, if there is one.
+  std::optional<std::string> fault;
+};
+
+bool same_bits(double a, double b);
+
+/// Compares cells with the reference's, bit for bit, and works out whom to blame.
+class Comparison {
+ public:
+  /// `actual` and `expected` both hold `cells`. `launch` says who computed them.
+  void compare(Index step, const Box& cells, const Patch& actual, const Patch& expected,
+               const Numerics& numerics, const LaunchRecord& launch);
+
+  /// Collective. A wrong value drifts into other tiles, so the blame goes to the tile with the most
+  /// unequal cells at the first step that had any.
+  [[nodiscard]] VerifyReport report(const Communicator& ranks, int dimensions) const;
+
+ private:
+  struct Fault {
+    Index step;
+    Index count;
+    Index3 cell;
+    double actual;
+    double expected;
+    std::string device;
+  };
+
+  Index compared_ = 0;
+  Index unequal_ = 0;
+  /// By tile.
+  std::map<int, Fault> first_faults_;
+};
+
+}  // namespace windward

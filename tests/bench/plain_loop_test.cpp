@@ -1,0 +1,54 @@
+// The benchmark's baseline must do the same work as the solver, or its factors would mean nothing.
+
+#include "bench/plain_loop.hpp"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "support/test_job.hpp"
+#include "verify/serial_run.hpp"
+
+namespace windward::test {
+namespace {
+
+void expect_reference_cells(const std::vector<std::string>& settings) {
+  constexpr Index steps = 2;
+  AdvectionDeck deck = parse_advection(
+      Deck("grid.cells = [29, 17, 15]\ninitial.q = 0\ntime.steps = 2", "trial", ""), settings);
+  deck.initial.source = Noise{1, -1, 2};
+  const Communicator alone;
+  const Team team(alone, {Backend::cpu, 2});
+  const Problem problem = Problem::from(deck, alone);
+  const Field field(deck.initial, deck.grid);
+  PlainLoop loop(
+      problem, [&](const Box& box) { return field.sample(box); }, team);
+  loop.rate(steps);
+  Replay replay(problem, field.sample(deck.grid.box()), 0);
+  replay.advance_to(steps);
+
+  // It fills no ghosts, so periodic edges go wrong.
+  Box right = deck.grid.box();
+  if (problem.numerics.uniform) right = right.grown(problem.numerics.reach().times(-steps));
+  const Patch actual = loop.field();
+  const Patch expected = replay.field();
+  Index unequal = 0;
+  for_each_cell(right,
+                [&](const Index3& cell) { unequal += actual[cell] == expected[cell] ? 0 : 1; });
+  EXPECT_EQ(unequal, 0) << fmt::format("{}", fmt::join(settings, " "));
+  EXPECT_FALSE(right.empty());
+}
+
+TEST(PlainLoop, MatchesTheReference) {
+  for (const char* name : scheme_names) {
+    const std::string scheme = fmt::format("scheme.name={}", name);
+    expect_reference_cells({scheme, "velocity={x=1,y=-0.7,z=0.4}"});
+    for (const char* form : form_names) {
+      expect_reference_cells({scheme, fmt::format("tracer.form={}", form),
+                              "velocity={x='y-x',y='0.6-z',z='x*z-0.2'}",
+                              "boundary={x='open',y='wall',z='open',inflow=0.3}"});
+    }
+  }
+}
+
+}  // namespace
+}  // namespace windward::test

@@ -1,0 +1,85 @@
+// The public functions for device memory, against the serial reference.
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "reference/sum.hpp"
+#include "support/test_job.hpp"
+#include "verify/comparison.hpp"
+#include "windward/exact.hpp"
+
+namespace windward::test {
+namespace {
+
+Buffer on_gpu(Device& device, const std::vector<double>& values) {
+  Buffer buffer = device.allocate(std::ssize(values), Memory::device);
+  device.copy(buffer.get(), values.data(), std::ssize(values), Queue::compute);
+  device.finish();
+  return buffer;
+}
+
+TEST(DeviceSum, AgreesWithTheReferenceAndTheHostInEveryWord) {
+  const Team team(world(), {backend(), 1});
+  Dice dice(7);
+  for (int trial = 0; trial < 200; ++trial) {
+    SCOPED_TRACE(trial);
+    const auto count =
+        static_cast<std::size_t>(dice.whole(2, dice.among<Index>({40, 700, 50'000})));
+    const auto spread = dice.among<Index>({0, 10, 100, 520, 1100});
+    const Index centre = dice.one_in(2) ? 0 : dice.whole(-560, 520);
+    const double least = dice.one_in(3) ? 0.999 : -1;
+    std::array<std::vector<double>, 2> values;
+    for (std::vector<double>& array : values) {
+      while (array.size() < count) {
+        const auto exponent =
+            static_cast<int>(std::min<Index>(centre + dice.whole(-spread, spread), 1023));
+        array.push_back(dice.one_in(20) ? 0 : std::ldexp(dice.real(least, 1), exponent));
+      }
+    }
+    if (dice.one_in(10)) values[0][1] = dice.among<double>({INFINITY, -INFINITY, NAN});
+    const Buffer a = on_gpu(team.device(0), values[0]);
+    const Buffer b = on_gpu(team.device(0), values[1]);
+
+    // From the second value on, so that the arrays are aligned to nothing wider than a double.
+    reference::Sum sum;
+    reference::Sum dot;
+    Accumulator host;
+    for (std::size_t i = 1; i < count; ++i) {
+      sum.add(values[0][i]);
+      dot.add_product(values[0][i], values[1][i]);
+      host.add_product(values[0][i], values[1][i]);
+    }
+    const DeviceSpan x(a.get() + 1, count - 1);
+    const DeviceSpan y(b.get() + 1, count - 1);
+    EXPECT_TRUE(same_bits(exact_sum(x), sum.value()));
+    EXPECT_TRUE(same_bits(exact_dot(x, y), dot.value()));
+    ASSERT_EQ(accumulate_products(x, y).words(), host.words());
+  }
+}
+
+TEST(DeviceSum, CountsPast2To31) {
+  constexpr Index count = (Index{1} << 31) + 7;
+  const Team team(world(), {backend(), 1});
+  try {
+    team.require_memory({8.0 * count}, 0);
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  Device& device = team.device(0);
+  const Buffer ones = device.allocate(count, Memory::device);
+  device.upload(ones.get(), std::array{1.0}, {{count, 1, 1}, 0, 0, {0}, {1}});
+  const DeviceSpan all(ones.get(), count);
+  EXPECT_EQ(exact_sum(all), count);
+  EXPECT_EQ(exact_dot(all, all), count);
+}
+
+TEST(DeviceSum, RefusesHostMemoryAndLengthsThatDiffer) {
+  const std::vector<double> values(4);
+  EXPECT_THROW(exact_sum(DeviceSpan(values.data(), 4)), std::invalid_argument);
+  EXPECT_THROW(exact_dot(DeviceSpan(nullptr, 4), DeviceSpan(nullptr, 3)), std::invalid_argument);
+  EXPECT_EQ(exact_sum(DeviceSpan(nullptr, 0)), 0);
+}
+
+}  // namespace
+}  // namespace windward::test
