@@ -107,7 +107,7 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
 
   // The timed steps go through the solver that `run` uses, which is loaded only once.
   const Problem problem = Problem::from(deck, team.ranks());
-  const Field field(deck.initial, deck.grid);
+  const DeckField field(deck.initial, deck.grid);
   const Source initial = [&](const Box& box) { return field.sample(box); };
   PlanOptions one_step = options.plan;
   one_step.steps_per_pass = 1;

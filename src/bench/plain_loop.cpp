@@ -47,7 +47,7 @@ double* PlainLoop::new_array(const Source& values) {
 }
 
 double PlainLoop::rate(Index steps) {
-  const cpu::Kernels& kernels = cpu::chosen_kernels();
+  const cpu::KernelSet& kernels = cpu::chosen_kernels();
   team_.ranks().barrier();
   const Stopwatch clock;
   for (Index step = 0; step < steps; ++step) {

@@ -113,25 +113,25 @@ class Dots {
   /// Streams all of A's length from host memory, as `reduce` does. Without `source`, the chunks are
   /// taken to be in their pinned buffers already.
   void stream(const double* source) {
-    const Chunks chunks({{0, 1}, {0, count_}}, Reducer::chunk_values(true));
-    Reducer& reducer = prepared();
+    const Chunks chunks({{0, 1}, {0, count_}}, ProductStream::chunk_values(true));
+    ProductStream& product_stream = prepared();
     for (Index k = 0; k < chunks.count() + 2; ++k) {
       const auto slot = static_cast<int>(k % 2);
       if (k >= 2)
-        reducer.collect(slot,
+        product_stream.collect(slot,
                         [&](Index /*row*/, const Accumulator& sum) { result_ = sum.value(); });
       if (k >= chunks.count()) continue;
       const Range range = chunks[k].elements;
       on_cores(source == nullptr ? 0 : range.size(), 1 << 14, [&](Index first, Index end) {
         if (first < end)
-          std::copy_n(source + range.first + first, end - first, reducer.staging(slot) + first);
+          std::copy_n(source + range.first + first, end - first, product_stream.staging(slot) + first);
       });
-      reducer.submit(slot, chunks[k]);
+      product_stream.submit(slot, chunks[k]);
     }
   }
 
   void upload() {
-    const Chunks chunks({{0, 1}, {0, count_}}, Reducer::chunk_values(true));
+    const Chunks chunks({{0, 1}, {0, count_}}, ProductStream::chunk_values(true));
     for (Index k = 0; k < chunks.count(); ++k) {
       device_.copy(arrays_[1].get() + chunks[k].elements.first, prepared().staging(0),
                    chunks[k].size(), Queue::compute);
@@ -139,13 +139,13 @@ class Dots {
   }
 
  private:
-  Reducer& prepared() {
-    if (reducer_) return *reducer_;
-    const Index values = Reducer::chunk_values(true);
-    reducer_.emplace(device_, Resident{arrays_[0].get(), {0, count_}, 1}, 1, values, 1);
+  ProductStream& prepared() {
+    if (product_stream_) return *product_stream_;
+    const Index values = ProductStream::chunk_values(true);
+    product_stream_.emplace(device_, Resident{arrays_[0].get(), {0, count_}, 1}, 1, values, 1);
     for (Index i = 0; i < 2 * values; ++i)
-      reducer_->staging(static_cast<int>(i / values))[i % values] = normal(2, i, 0);
-    return *reducer_;
+      product_stream_->staging(static_cast<int>(i / values))[i % values] = normal(2, i, 0);
+    return *product_stream_;
   }
 
   Device& device_;
@@ -153,7 +153,7 @@ class Dots {
   std::array<Buffer, 2> arrays_;
   Buffer words_, fetched_;
   std::optional<CublasDot> cublas_;
-  std::optional<Reducer> reducer_;
+  std::optional<ProductStream> product_stream_;
   double result_ = 0;
 };
 

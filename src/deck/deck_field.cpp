@@ -35,7 +35,7 @@ Patch fill_in_parallel(const Box& box, Start start) {
 
 }  // namespace
 
-Field::Field(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_faces,
+DeckField::DeckField(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_faces,
              const std::array<bool, 3>& periodic)
     : spec_(std::move(spec)), grid_(grid), on_faces_(on_faces), periodic_(periodic) {
   array_ = open_on_grid(spec_, grid.dimensions);
@@ -55,7 +55,7 @@ Field::Field(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_fac
   }
 }
 
-Patch Field::sample(const Box& box, double time) const {
+Patch DeckField::sample(const Box& box, double time) const {
   if (const auto value = spec_.number()) return Patch(box, *value);
   if (const auto* random = std::get_if<Noise>(&spec_.source)) return generate(*random, box);
   if (const auto* formula = std::get_if<Formula>(&spec_.source)) {
@@ -64,7 +64,7 @@ Patch Field::sample(const Box& box, double time) const {
   return averaged_axis_ ? mean_of_cells(box, *averaged_axis_) : read(box);
 }
 
-Patch Field::evaluate(const Formula& formula, const Box& box, const std::array<bool, 3>& on_faces,
+Patch DeckField::evaluate(const Formula& formula, const Box& box, const std::array<bool, 3>& on_faces,
                       double time) const {
   const bool uses_time = formula.uses("t");
   const bool uses_x = formula.uses("x");
@@ -82,7 +82,7 @@ Patch Field::evaluate(const Formula& formula, const Box& box, const std::array<b
   });
 }
 
-Patch Field::read(const Box& box) const {
+Patch DeckField::read(const Box& box) const {
   Patch patch = array_->read(box);
   if (const auto& scale = std::get<ArraySpec>(spec_.source).scale) {
     const Patch factors =
@@ -92,7 +92,7 @@ Patch Field::read(const Box& box) const {
   return checked(std::move(patch));
 }
 
-Patch Field::generate(const Noise& random, const Box& box) const {
+Patch DeckField::generate(const Noise& random, const Box& box) const {
   const Box points = grid_.box().grown({{}, {1, 1, 1}});
   return fill_in_parallel(box, [&] {
     return [&](const Index3& cell, std::span<double> run) {
@@ -104,7 +104,7 @@ Patch Field::generate(const Noise& random, const Box& box) const {
   });
 }
 
-Patch Field::mean_of_cells(const Box& faces, int axis) const {
+Patch DeckField::mean_of_cells(const Box& faces, int axis) const {
   Patch cells(faces.with(axis, faces.lo[axis] - 1, faces.hi[axis]));
   for (const Image& image : images(cells.box, grid_.cells, periodic_)) {
     cells.paste(read(image.source), image.shift);
@@ -122,7 +122,7 @@ Patch Field::mean_of_cells(const Box& faces, int axis) const {
   return result;
 }
 
-Patch Field::checked(Patch patch) const {
+Patch DeckField::checked(Patch patch) const {
   std::atomic<bool> finite = true;
   on_cores(patch.box.volume(), grain, [&](Index first, Index end) {
     if (!std::all_of(patch.values.begin() + first, patch.values.begin() + end,

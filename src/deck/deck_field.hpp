@@ -13,12 +13,12 @@ namespace windward {
 class GridArray;
 
 /// A field on a grid, given box by box. Call it from the main thread; it uses all the rank's cores.
-class Field {
+class DeckField {
  public:
   /// Along an axis marked in `on_faces`, index i is the face below cell i, and there is one more
   /// index. An array may then hold faces, or cells: a face takes the mean of its two cells, where
   /// `periodic` says which those are at the edges. Throws an InputError if an array does not fit.
-  Field(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_faces = {},
+  DeckField(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_faces = {},
         const std::array<bool, 3>& periodic = {});
 
   /// A box within the field's range. Throws an InputError that names any value that is not finite.

@@ -10,11 +10,11 @@
 
 namespace windward {
 
-Array::Array(const ArraySpec& spec, bool finite)
-    : Array(StoredArray::open(spec.path, spec.dataset), spec.path.string() + ":" + spec.dataset,
+FileArray::FileArray(const ArraySpec& spec, bool finite)
+    : FileArray(StoredArray::open(spec.path, spec.dataset), spec.path.string() + ":" + spec.dataset,
             spec, finite) {}
 
-Array::Array(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
+FileArray::FileArray(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
              bool finite)
     : stored_(std::move(stored)),
       name_(std::move(name)),
@@ -24,7 +24,7 @@ Array::Array(std::shared_ptr<const StoredArray> stored, std::string name, const 
   learn_packing();
 }
 
-void Array::select(std::map<std::string, Index> indices) {
+void FileArray::select(std::map<std::string, Index> indices) {
   std::vector<std::string> names;
   for (const Dimension& dimension : stored_->dimensions()) {
     Index index = 0;
@@ -48,7 +48,7 @@ void Array::select(std::map<std::string, Index> indices) {
                                indices.begin()->first, name_, fmt::join(names, ", ")));
 }
 
-void Array::learn_packing() {
+void FileArray::learn_packing() {
   const NumberType stored = stored_->type();
   fills_ = stored_->numbers("_FillValue");
   // What netCDF leaves in floating-point values that were never written.
@@ -72,7 +72,7 @@ void Array::learn_packing() {
   }
 }
 
-NumberType Array::type() const {
+NumberType FileArray::type() const {
   const NumberType stored = stored_->type();
   if (packed_) return {false, 53};
   if (!missing_) return stored;
@@ -80,16 +80,16 @@ NumberType Array::type() const {
   return {stored.integer && whole, std::max(stored.precision, 53)};
 }
 
-std::optional<Array> Array::coordinates(int dimension) const {
+std::optional<FileArray> FileArray::coordinates(int dimension) const {
   std::shared_ptr<const StoredArray> stored = stored_->coordinates(kept_[dimension]);
   if (!stored) return {};
   const auto& [name, length] = dimensions_[dimension];
-  Array array(stored, fmt::format("the coordinate {} of {}", name, name_), {}, true);
+  FileArray array(stored, fmt::format("the coordinate {} of {}", name, name_), {}, true);
   if (array.dimensions_.size() != 1 || array.dimensions_[0].length != length) return {};
   return array;
 }
 
-std::string Array::description() const {
+std::string FileArray::description() const {
   std::vector<std::string> shape;
   for (const auto& [name, length] : dimensions_) {
     shape.push_back(name.starts_with("dim_") ? std::to_string(length)
@@ -99,7 +99,7 @@ std::string Array::description() const {
 }
 
 template <class T>
-void Array::read(const hdf5::Slab& slab, T* values) const {
+void FileArray::read(const hdf5::Slab& slab, T* values) const {
   const auto turn = hdf5::take_turn();
   hdf5::Slab stored = selected_;
   for (std::size_t i = 0; i < kept_.size(); ++i) {
@@ -122,10 +122,10 @@ void Array::read(const hdf5::Slab& slab, T* values) const {
   }
 }
 
-template void Array::read(const hdf5::Slab& slab, double* values) const;
-template void Array::read(const hdf5::Slab& slab, long double* values) const;
+template void FileArray::read(const hdf5::Slab& slab, double* values) const;
+template void FileArray::read(const hdf5::Slab& slab, long double* values) const;
 
-void Array::refuse_missing(const hdf5::Slab& slab, Index position, long double value) const {
+void FileArray::refuse_missing(const hdf5::Slab& slab, Index position, long double value) const {
   const std::vector<Dimension> all = stored_->dimensions();
   std::vector<std::string> index(all.size());
   for (std::size_t i = all.size(); i-- > 0;) {

@@ -9,17 +9,17 @@ namespace windward {
 
 /// An array as a deck asks for it: without the dimensions that it selects along, unpacked, and with
 /// its missing values replaced or refused. Only the part asked for is read.
-class Array {
+class FileArray {
  public:
   /// With `finite`, NaNs and infinities count as missing even if nothing replaces them.
-  Array(const ArraySpec& spec, bool finite);
+  FileArray(const ArraySpec& spec, bool finite);
 
   [[nodiscard]] const std::vector<Dimension>& dimensions() const { return dimensions_; }
   /// Of the values as they are read.
   [[nodiscard]] NumberType type() const;
   [[nodiscard]] std::string units() const { return stored_->text("units"); }
   /// The variable that holds a dimension's coordinates, if it has one.
-  [[nodiscard]] std::optional<Array> coordinates(int dimension) const;
+  [[nodiscard]] std::optional<FileArray> coordinates(int dimension) const;
   /// "winds.nc:u, of shape (lat 73, lon 144),"
   [[nodiscard]] std::string description() const;
 
@@ -28,7 +28,7 @@ class Array {
   void read(const hdf5::Slab& slab, T* values) const;
 
  private:
-  Array(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
+  FileArray(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
         bool finite);
   void select(std::map<std::string, Index> indices);
   void learn_packing();

@@ -28,7 +28,7 @@ class GridArray {
   [[nodiscard]] const std::array<std::optional<Coordinates>, 3>& coordinates() const {
     return coordinates_;
   }
-  [[nodiscard]] const Array& array() const { return array_; }
+  [[nodiscard]] const FileArray& array() const { return array_; }
   /// A shape in x, y, z order, written as this file would have to store it.
   [[nodiscard]] std::string as_stored(const Index3& shape) const;
 
@@ -37,7 +37,7 @@ class GridArray {
  private:
   void read_coordinates(int dimension, int axis);
 
-  Array array_;
+  FileArray array_;
   int dimensions_ = 0;
   /// The grid axis of each of the array's dimensions, or none for one of length 1.
   std::vector<std::optional<int>> axis_of_;

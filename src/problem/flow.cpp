@@ -52,7 +52,7 @@ Numerics outline_numerics(const AdvectionDeck& deck) {
   return numerics;
 }
 
-Flow::Flow(const AdvectionDeck& deck, const Numerics& numerics)
+FaceFlow::FaceFlow(const AdvectionDeck& deck, const Numerics& numerics)
     : grid_(deck.grid), numerics_(numerics) {
   if (deck.velocity.streamfunction) {
     streamfunction_.emplace(*deck.velocity.streamfunction, grid_, std::array{true, true, false});
@@ -64,7 +64,7 @@ Flow::Flow(const AdvectionDeck& deck, const Numerics& numerics)
   }
 }
 
-Patch Flow::given_rates(int axis, const Box& faces) const {
+Patch FaceFlow::given_rates(int axis, const Box& faces) const {
   if (!streamfunction_) {
     Patch rates = components_[axis].value().sample(faces);
     rates.transform([spacing = grid_.spacing(axis)](double speed) { return speed / spacing; });
@@ -84,7 +84,7 @@ Patch Flow::given_rates(int axis, const Box& faces) const {
   return rates;
 }
 
-Patch Flow::rates(int axis, const Box& faces) const {
+Patch FaceFlow::rates(int axis, const Box& faces) const {
   // A periodic axis's last face is its first, and a wall's faces carry nothing.
   const Boundary boundary = numerics_.boundary[axis];
   const Box carrying = grid_.box().with(axis, boundary == Boundary::wall ? 1 : 0,
@@ -98,7 +98,7 @@ Patch Flow::rates(int axis, const Box& faces) const {
   return result;
 }
 
-void Flow::survey_slab(const Box& slab, FlowSurvey& found) const {
+void FaceFlow::survey_slab(const Box& slab, FlowSurvey& found) const {
   std::vector<std::pair<int, Patch>> faces;
   for (int axis = 0; axis < 3; ++axis) {
     if (!numerics_.moving[axis]) continue;
@@ -123,7 +123,7 @@ void Flow::survey_slab(const Box& slab, FlowSurvey& found) const {
   });
 }
 
-double Flow::clash_with_edges(int axis, const Box& slab) const {
+double FaceFlow::clash_with_edges(int axis, const Box& slab) const {
   double clash = 0;
   for (const Index edge : {Index{0}, grid_.cells[axis]}) {
     if (slab.lo[axis] != edge && slab.hi[axis] != edge) continue;
@@ -137,7 +137,7 @@ double Flow::clash_with_edges(int axis, const Box& slab) const {
   return clash;
 }
 
-FlowSurvey Flow::survey(const Communicator& ranks) const {
+FlowSurvey FaceFlow::survey(const Communicator& ranks) const {
   FlowSurvey found;
   if (numerics_.uniform) {
     for (const double rate : numerics_.courant) found.forward.rate += std::abs(rate);

@@ -30,9 +30,9 @@ struct FlowSurvey {
 };
 
 /// The velocity on the faces of the grid, in cells per unit time.
-class Flow {
+class FaceFlow {
  public:
-  Flow(const AdvectionDeck& deck, const Numerics& numerics);
+  FaceFlow(const AdvectionDeck& deck, const Numerics& numerics);
 
   /// On the face below each cell of any box: repeated along periodic axes, and zero at walls and
   /// beyond the other edges.
@@ -50,8 +50,8 @@ class Flow {
 
   Grid grid_;
   Numerics numerics_;
-  std::array<std::optional<Field>, 3> components_;
-  std::optional<Field> streamfunction_;
+  std::array<std::optional<DeckField>, 3> components_;
+  std::optional<DeckField> streamfunction_;
 };
 
 }  // namespace windward

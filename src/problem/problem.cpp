@@ -5,7 +5,7 @@ namespace windward {
 Problem Problem::from(const AdvectionDeck& deck, const Communicator& ranks,
                       std::optional<double> kept_dt) {
   Numerics numerics = outline_numerics(deck);
-  std::optional<Flow> flow;
+  std::optional<FaceFlow> flow;
   ranks.together([&] { flow.emplace(deck, numerics); });
   const FlowSurvey survey = flow.value().survey(ranks);
   Schedule schedule = make_schedule(deck, numerics, survey, kept_dt);

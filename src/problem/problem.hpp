@@ -15,7 +15,7 @@ using Source = std::function<Patch(const Box&)>;
 struct Problem {
   Grid grid;
   Numerics numerics;
-  Flow flow;
+  FaceFlow flow;
   Schedule schedule;
   FlowSurvey survey;
 
@@ -23,7 +23,7 @@ struct Problem {
   static Problem from(const AdvectionDeck& deck, const Communicator& ranks,
                       std::optional<double> kept_dt = {});
 
-  /// The Courant numbers of the faces below the cells of any box; see Flow::rates.
+  /// The Courant numbers of the faces below the cells of any box; see FaceFlow::rates.
   [[nodiscard]] Patch courant(int axis, const Box& faces) const;
   /// Those that the reference needs to advance a box.
   [[nodiscard]] std::array<Patch, 3> courant_around(const Box& cells) const;

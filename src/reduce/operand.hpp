@@ -40,7 +40,7 @@ class Operand {
 
   FieldSpec spec_;
   FormulaType formula_type_;
-  std::optional<Array> array_;
+  std::optional<FileArray> array_;
   std::optional<double> scale_;
   NumberType type_;
   std::vector<Index> shape_;

@@ -2,7 +2,7 @@
 
 namespace windward {
 
-Reducer::Reducer(Device& device, const Resident& a, int b_limbs, Index values, Index rows)
+ProductStream::ProductStream(Device& device, const Resident& a, int b_limbs, Index values, Index rows)
     : device_(device), a_(a), b_limbs_(b_limbs) {
   for (Slot& slot : slots_) {
     slot.staged = device.allocate(b_limbs * values, Memory::pinned);
@@ -14,11 +14,11 @@ Reducer::Reducer(Device& device, const Resident& a, int b_limbs, Index values, I
   }
 }
 
-double Reducer::bytes_for(int b_limbs, Index values, Index rows) {
+double ProductStream::bytes_for(int b_limbs, Index values, Index rows) {
   return 2 * 8 * static_cast<double>(b_limbs * values + rows * words_per_sum);
 }
 
-void Reducer::submit(int slot, const Block& chunk) {
+void ProductStream::submit(int slot, const Block& chunk) {
   Slot& mine = slots_[slot];
   const Queue queue = slot == 0 ? Queue::compute : Queue::transfer;
   const bool travels = device_.asynchronous();
@@ -38,7 +38,7 @@ void Reducer::submit(int slot, const Block& chunk) {
   mine.rows = chunk.rows;
 }
 
-void Reducer::collect(int slot, const std::function<void(Index, const Accumulator&)>& take) {
+void ProductStream::collect(int slot, const std::function<void(Index, const Accumulator&)>& take) {
   const Slot& mine = slots_[slot];
   mine.done->synchronize();
   for (Index i = 0; i < mine.rows.size(); ++i) {

@@ -20,10 +20,10 @@ struct Resident {
 ///
 ///   slot 0:  fill | upload | sum | collect | fill | upload | ...
 ///   slot 1:         fill   | upload | sum  | collect | fill | ...
-class Reducer {
+class ProductStream {
  public:
   /// No chunk has more than so many values and rows. Call it on the worker's thread.
-  Reducer(Device& device, const Resident& a, int b_limbs, Index values, Index rows);
+  ProductStream(Device& device, const Resident& a, int b_limbs, Index values, Index rows);
 
   /// The most values in a chunk: enough to hide a GPU's launches, or few enough for a CPU's cache.
   static Index chunk_values(bool on_gpu) { return Index{1} << (on_gpu ? 21 : 18); }

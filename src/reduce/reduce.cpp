@@ -50,7 +50,7 @@ class Reduce {
   }
 
   ReduceReport compute() {
-    Summer summer(reduction_, report_.deal, team_);
+    TeamSums team_sums(reduction_, report_.deal, team_);
     create_output();
     Seconds& seconds = report_.seconds;
     Progress progress(ranks_, "sum", 0, reduction_.count);
@@ -59,13 +59,13 @@ class Reduce {
       const Range round = Range{0, reduction_.count}.part(i, rounds);
       std::vector<SumRecord> sums;
       seconds.stepping +=
-          ranks_.max(seconds_of([&] { sums = summer.sum(round, samples_in(i, rounds)); }));
-      seconds.verify += timed([&] { verify(round, sums, summer); });
+          ranks_.max(seconds_of([&] { sums = team_sums.sum(round, samples_in(i, rounds)); }));
+      seconds.verify += timed([&] { verify(round, sums, team_sums); });
       seconds.output += timed([&] { record(sums); });
       progress.show(round.end);
     }
-    report_.total = summer.total();
-    report_.resident_bytes = summer.resident_bytes();
+    report_.total = team_sums.total();
+    report_.resident_bytes = team_sums.resident_bytes();
     judge();
     seconds.output += timed([&] {
       if (writer_) writer_->finish(report_.total, report_.status);
@@ -89,8 +89,8 @@ class Reduce {
     return samples;
   }
 
-  void verify(const Range& round, const std::vector<SumRecord>& sums, const Summer& summer) {
-    for (const Summer::Window& window : summer.windows()) {
+  void verify(const Range& round, const std::vector<SumRecord>& sums, const TeamSums& team_sums) {
+    for (const TeamSums::Window& window : team_sums.windows()) {
       comparison_.compare(window.chunk, window.sums, [&](Index /*row*/) {
         return team_.roster()[window.worker].description();
       });

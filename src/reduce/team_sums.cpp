@@ -20,14 +20,14 @@ int holder_of_a(int worker, const Deal& deal, const Team& team) {
 /// Room for any chunk of a worker's: values, and rows.
 std::pair<Index, Index> room_of(const Deal& deal, const Team& team) {
   const Block largest = deal.share(0, {0, deal.round_rows});
-  const Index values = std::min(largest.size(), Reducer::chunk_values(team.on_gpus()));
+  const Index values = std::min(largest.size(), ProductStream::chunk_values(team.on_gpus()));
   const Index shortest = std::max<Index>(deal.length / deal.parts, 1);
   return {values, std::clamp<Index>(values / shortest, 1, Chunks::most_rows)};
 }
 
 void require_memory(const Reduction& reduction, const Deal& deal, const Team& team) {
   const auto [values, rows] = room_of(deal, team);
-  const double staging = Reducer::bytes_for(reduction.b.limbs(), values, rows);
+  const double staging = ProductStream::bytes_for(reduction.b.limbs(), values, rows);
   std::vector<double> bytes(team.size(), staging);
   for (int i = 0; i < team.size(); ++i) {
     if (holder_of_a(i, deal, team) != i) continue;
@@ -58,7 +58,7 @@ Deal Deal::make(const Reduction& reduction, const Team& team) {
   }
 }
 
-Summer::Summer(const Reduction& reduction, const Deal& deal, const Team& team)
+TeamSums::TeamSums(const Reduction& reduction, const Deal& deal, const Team& team)
     : reduction_(reduction), deal_(deal), team_(team), workers_(team.size()) {
   const auto elements_of = [&](int worker) {
     return deal.share(team.first() + worker, {}).elements;
@@ -73,8 +73,8 @@ Summer::Summer(const Reduction& reduction, const Deal& deal, const Team& team)
       const Resident a{workers_[holder_of_a(i, deal, team)].a.get(), elements_of(i),
                        reduction.a.limbs()};
       const auto [values, rows] = room_of(deal, team);
-      workers_[i].reducer =
-          std::make_unique<Reducer>(team.device(i), a, reduction.b.limbs(), values, rows);
+      workers_[i].product_stream =
+          std::make_unique<ProductStream>(team.device(i), a, reduction.b.limbs(), values, rows);
     });
     for (int i = 0; i < team.size(); ++i) {
       if (workers_[i].a) load_a(i, elements_of(i));
@@ -82,7 +82,7 @@ Summer::Summer(const Reduction& reduction, const Deal& deal, const Team& team)
   });
 }
 
-void Summer::load_a(int worker, const Range& elements) {
+void TeamSums::load_a(int worker, const Range& elements) {
   const Index limbs = reduction_.a.limbs();
   std::vector<double> values;
   const Chunks chunks({{0, 1}, elements}, slab_cells);
@@ -100,11 +100,11 @@ void Summer::load_a(int worker, const Range& elements) {
   }
 }
 
-std::vector<SumRecord> Summer::sum(const Range& round, const std::vector<double>& samples) {
+std::vector<SumRecord> TeamSums::sum(const Range& round, const std::vector<double>& samples) {
   for (int i = 0; i < team_.size(); ++i) {
     Worker& worker = workers_[i];
     worker.share = deal_.share(team_.first() + i, round);
-    worker.chunks.emplace(worker.share, Reducer::chunk_values(team_.on_gpus()));
+    worker.chunks.emplace(worker.share, ProductStream::chunk_values(team_.on_gpus()));
     worker.sums.assign(worker.share.rows.size(), {});
     worker.windows.clear();
   }
@@ -113,20 +113,20 @@ std::vector<SumRecord> Summer::sum(const Range& round, const std::vector<double>
 }
 
 /// In turn k, chunk k is filled while chunk k - 1 is summed.
-void Summer::stream(const std::vector<double>& samples) {
+void TeamSums::stream(const std::vector<double>& samples) {
   Index turns = 0;
   for (const Worker& worker : workers_) turns = std::max(turns, worker.chunks->count() + 2);
   for (Index k = 0; k < turns; ++k) {
     const auto fill = [&] {
       for (const Worker& worker : workers_) {
         if (k < worker.chunks->count())
-          reduction_.b.fill((*worker.chunks)[k], worker.reducer->staging(k % 2));
+          reduction_.b.fill((*worker.chunks)[k], worker.product_stream->staging(k % 2));
       }
     };
     const auto submit = [&](int i) {
       const Worker& worker = workers_[i];
       if (k > 0 && k <= worker.chunks->count())
-        worker.reducer->submit((k - 1) % 2, (*worker.chunks)[k - 1]);
+        worker.product_stream->submit((k - 1) % 2, (*worker.chunks)[k - 1]);
     };
     if (team_.on_gpus() || !reduction_.b.from_file()) {
       team_.each([&](int i) {
@@ -142,7 +142,7 @@ void Summer::stream(const std::vector<double>& samples) {
   }
 }
 
-void Summer::collect(int worker, Index chunk, const std::vector<double>& samples) {
+void TeamSums::collect(int worker, Index chunk, const std::vector<double>& samples) {
   Worker& mine = workers_[worker];
   const Index count = mine.chunks->count();
   if (chunk < 0 || chunk >= count) return;
@@ -150,14 +150,14 @@ void Summer::collect(int worker, Index chunk, const std::vector<double>& samples
     return std::llround(at * static_cast<double>(count - 1)) == chunk;
   });
   if (sampled) mine.windows.push_back({team_.first() + worker, (*mine.chunks)[chunk], {}});
-  mine.reducer->collect(static_cast<int>(chunk % 2), [&](Index row, const Accumulator& sum) {
+  mine.product_stream->collect(static_cast<int>(chunk % 2), [&](Index row, const Accumulator& sum) {
     mine.sums[row - mine.share.rows.first].merge(sum);
     mine.total.merge(sum);
     if (sampled) mine.windows.back().sums.push_back(SumRecord::of(sum, reduction_.integer()));
   });
 }
 
-std::vector<SumRecord> Summer::gather(const Range& round) const {
+std::vector<SumRecord> TeamSums::gather(const Range& round) const {
   const Communicator& ranks = team_.ranks();
   const bool integer = reduction_.integer();
   if (deal_.parts == 1) {
@@ -186,14 +186,14 @@ std::vector<SumRecord> Summer::gather(const Range& round) const {
   return sums;
 }
 
-std::vector<Summer::Window> Summer::windows() const {
+std::vector<TeamSums::Window> TeamSums::windows() const {
   std::vector<Window> all;
   for (const Worker& worker : workers_)
     all.insert(all.end(), worker.windows.begin(), worker.windows.end());
   return all;
 }
 
-SumRecord Summer::total() const {
+SumRecord TeamSums::total() const {
   Accumulator mine;
   for (const Worker& worker : workers_) mine.merge(worker.total);
   return SumRecord::of(merge_ranks(mine, team_.ranks()), reduction_.integer());

@@ -28,9 +28,9 @@ struct Deal {
 
 /// A, resident on all ranks' devices, and the means to sum rows of B against it. Its methods are
 /// collective.
-class Summer {
+class TeamSums {
  public:
-  Summer(const Reduction& reduction, const Deal& deal, const Team& team);
+  TeamSums(const Reduction& reduction, const Deal& deal, const Team& team);
 
   /// The sums of one chunk, as one worker computed them.
   struct Window {
@@ -54,7 +54,7 @@ class Summer {
   struct Worker {
     /// Empty if an earlier worker on the same device holds this part of A.
     Buffer a;
-    std::unique_ptr<Reducer> reducer;
+    std::unique_ptr<ProductStream> product_stream;
     Accumulator total;
 
     // The round in hand.

@@ -117,7 +117,7 @@ void Recorder::describe_to_viewers() {
 void Recorder::measure(Index step, const FieldView& field,
                        const std::function<void(const Patch&)>& write) {
   const double time = problem_.schedule.time(step);
-  const Field* exact = step == problem_.schedule.steps ? exact_ : nullptr;
+  const DeckField* exact = step == problem_.schedule.steps ? exact_ : nullptr;
   Totals totals;
   ErrorTotals errors;
   for_each_slab(field, ranks_, [&](const Patch& slab) {

@@ -17,7 +17,7 @@ class Recorder {
  public:
   /// Without an `output`, it only measures. `exact` may be null. With `check_mass`, a closed domain
   /// must keep its mass.
-  Recorder(const Solver& solver, std::optional<std::filesystem::path> output, const Field* exact,
+  Recorder(const Solver& solver, std::optional<std::filesystem::path> output, const DeckField* exact,
            bool check_mass)
       : solver_(solver),
         problem_(solver.problem()),
@@ -64,7 +64,7 @@ class Recorder {
   /// Its own, so that it can work beside the solver.
   Communicator ranks_;
   std::optional<std::filesystem::path> output_;
-  const Field* exact_;
+  const DeckField* exact_;
   bool check_mass_;
 
   std::optional<RunWriter> writer_;

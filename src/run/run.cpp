@@ -229,15 +229,15 @@ class Run {
 
   void open_fields() {
     ranks_.together([&] {
-      initial_ = std::make_unique<Field>(deck_.initial, deck_.grid);
-      if (deck_.exact) exact_ = std::make_unique<Field>(*deck_.exact, deck_.grid);
+      initial_ = std::make_unique<DeckField>(deck_.initial, deck_.grid);
+      if (deck_.exact) exact_ = std::make_unique<DeckField>(*deck_.exact, deck_.grid);
     });
     // A bad exact solution must show now, not when the run is over.
     if (deck_.exact && deck_.exact->where != deck_.initial.where)
       check_values(*exact_, problem_.schedule.time(problem_.schedule.steps));
   }
 
-  void check_values(const Field& field, double time) const {
+  void check_values(const DeckField& field, double time) const {
     ranks_.together([&] {
       for (int worker = 0; worker < team_.size(); ++worker) {
         for (const Box& slab : slabs(plan_.decomposition.box(team_.first() + worker)))
@@ -349,7 +349,7 @@ class Run {
   std::optional<Resumption> resumption_;
   Problem problem_;
   LaunchRecord launch_;
-  std::unique_ptr<Field> initial_, exact_;
+  std::unique_ptr<DeckField> initial_, exact_;
   std::unique_ptr<Verifier> verifier_;
   RunReport report_;
 };

@@ -52,17 +52,17 @@ class FileCheck {
     const std::vector<SnapshotRecord>& records = file_.snapshots();
     check_coordinates();
     check_count();
-    Replay replay(problem_, initial_field(), 0);
+    SerialRun serial(problem_, initial_field(), 0);
     Progress progress(alone_, "step", 0, std::min(records.back().step, schedule.steps));
     const Index stride = divide_up(Index{1} << 24, problem_.grid.box().volume());
     Index step = 0;
     for (Index i = 0; i < std::min(std::ssize(records), schedule.snapshots()); ++i) {
       for (const Index goal = i == 0 ? 0 : schedule.next_snapshot(step); step < goal;) {
         step = std::min(step + stride, goal);
-        replay.advance_to(step);
+        serial.advance_to(step);
         progress.show(step);
       }
-      check_snapshot(i, step, replay.field());
+      check_snapshot(i, step, serial.field());
     }
 
     FileVerdict verdict{
@@ -85,7 +85,7 @@ class FileCheck {
     const Box domain = problem_.grid.box();
     Patch field = file_.read(0, domain);
     if (digest_of(field, domain) == file_.snapshots().front().digest) return field;
-    const Field initial(deck_.initial, deck_.grid);
+    const DeckField initial(deck_.initial, deck_.grid);
     for (const Box& slab : slabs(domain)) field.paste(initial.sample(slab));
     return field;
   }

@@ -14,7 +14,7 @@ class FullVerifier final : public Verifier {
     ranks_.on_rank_0([&] {
       Patch field(problem_.grid.box());
       for (const Box& slab : slabs(field.box)) field.paste(initial(slab));
-      replay_ = std::make_unique<Replay>(problem_, field, launch.first_step);
+      serial_ = std::make_unique<SerialRun>(problem_, field, launch.first_step);
     });
   }
 
@@ -27,11 +27,11 @@ class FullVerifier final : public Verifier {
   }
 
   void observe(Index step, bool kept) override {
-    if (replay_) replay_->advance_to(step);
+    if (serial_) serial_->advance_to(step);
     last_step_ = step;
     if (!kept) return;
     compared_step_ = step;
-    const Patch expected = replay_ ? replay_->field() : Patch();
+    const Patch expected = serial_ ? serial_->field() : Patch();
     for (const Box& slab : slabs(problem_.grid.box())) {
       for (const Patch& actual : solver_.gather({{slab, 0}})) {
         comparison_.compare(step, slab, actual, expected, problem_.numerics, launch_);
@@ -53,7 +53,7 @@ class FullVerifier final : public Verifier {
   const Problem& problem_;
   const Communicator& ranks_;
   const LaunchRecord& launch_;
-  std::unique_ptr<Replay> replay_;
+  std::unique_ptr<SerialRun> serial_;
   Comparison comparison_;
   Index last_step_ = 0;
   Index compared_step_ = 0;

@@ -6,10 +6,10 @@
 namespace windward {
 
 /// The reference, taken through a problem's whole domain.
-class Replay {
+class SerialRun {
  public:
   /// `initial` is the field at `step`.
-  Replay(const Problem& problem, const Patch& initial, Index step)
+  SerialRun(const Problem& problem, const Patch& initial, Index step)
       : schedule_(problem.schedule),
         reference_(problem.numerics, initial, problem.courant_around(initial.box)),
         step_(step) {}

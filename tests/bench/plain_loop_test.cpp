@@ -19,18 +19,18 @@ void expect_reference_cells(const std::vector<std::string>& settings) {
   const Communicator alone;
   const Team team(alone, {Backend::cpu, 2});
   const Problem problem = Problem::from(deck, alone);
-  const Field field(deck.initial, deck.grid);
+  const DeckField field(deck.initial, deck.grid);
   PlainLoop loop(
       problem, [&](const Box& box) { return field.sample(box); }, team);
   loop.rate(steps);
-  Replay replay(problem, field.sample(deck.grid.box()), 0);
-  replay.advance_to(steps);
+  SerialRun serial(problem, field.sample(deck.grid.box()), 0);
+  serial.advance_to(steps);
 
   // It fills no ghosts, so periodic edges go wrong.
   Box right = deck.grid.box();
   if (problem.numerics.uniform) right = right.grown(problem.numerics.reach().times(-steps));
   const Patch actual = loop.field();
-  const Patch expected = replay.field();
+  const Patch expected = serial.field();
   Index unequal = 0;
   for_each_cell(right,
                 [&](const Index3& cell) { unequal += actual[cell] == expected[cell] ? 0 : 1; });

@@ -21,7 +21,7 @@ struct Method {
   void (*advance)(const Pass& pass, double* workspace);
 };
 
-Method method_for(const Stencil& stencil, Index steps, const Kernels& kernels) {
+Method method_for(const Stencil& stencil, Index steps, const KernelSet& kernels) {
   if (steps == 1 && !stencil.limited()) {
     return {"one step", {{unbounded, 1, 1}, 1}, kernels.advance_rows};
   }
@@ -39,7 +39,7 @@ class AlreadyReached final : public Event {
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(const Kernels& kernels) : kernels_(kernels) {}
+  explicit CpuDevice(const KernelSet& kernels) : kernels_(kernels) {}
 
   [[nodiscard]] bool asynchronous() const override { return false; }
   void befriend(int /*gpu*/) override {}
@@ -106,7 +106,7 @@ class CpuDevice final : public Device {
   double spin(double count) override { return kernels_.spin(count); }
 
  private:
-  const Kernels& kernels_;
+  const KernelSet& kernels_;
   Buffer workspace_ = map_pages(workspace_size);
   std::optional<Stopwatch> clock_;
   double busy_seconds_ = 0;
@@ -134,8 +134,8 @@ Buffer map_pages(Index count) {
   return {static_cast<double*>(pages), [bytes](double* data) { munmap(data, bytes); }};
 }
 
-std::vector<const Kernels*> usable_kernels() {
-  std::vector<const Kernels*> usable;
+std::vector<const KernelSet*> usable_kernels() {
+  std::vector<const KernelSet*> usable;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
       __builtin_cpu_supports("avx512vl")) {
@@ -149,12 +149,12 @@ std::vector<const Kernels*> usable_kernels() {
   return usable;
 }
 
-const Kernels& chosen_kernels() {
-  const std::vector<const Kernels*> usable = usable_kernels();
+const KernelSet& chosen_kernels() {
+  const std::vector<const KernelSet*> usable = usable_kernels();
   const char* wanted = std::getenv("WINDWARD_CPU_ISA");
   if (wanted == nullptr || *wanted == '\0') return *usable.front();
   std::vector<std::string> names;
-  for (const Kernels* kernels : usable) {
+  for (const KernelSet* kernels : usable) {
     if (lower_case(kernels->instruction_set) == lower_case(wanted)) return *kernels;
     names.emplace_back(kernels->instruction_set);
   }
@@ -162,7 +162,7 @@ const Kernels& chosen_kernels() {
                                  wanted, fmt::join(names, ", ")));
 }
 
-std::unique_ptr<Device> make_device(const Kernels& kernels) {
+std::unique_ptr<Device> make_device(const KernelSet& kernels) {
   return std::make_unique<CpuDevice>(kernels);
 }
 

@@ -12,9 +12,9 @@ Buffer map_pages(Index count);
 
 /// The widest kernels that this processor runs, or those named by the WINDWARD_CPU_ISA environment
 /// variable.
-const Kernels& chosen_kernels();
+const KernelSet& chosen_kernels();
 
 /// The calling thread's core as a device. Everything it is asked to do is done on return.
-std::unique_ptr<Device> make_device(const Kernels& kernels = chosen_kernels());
+std::unique_ptr<Device> make_device(const KernelSet& kernels = chosen_kernels());
 
 }  // namespace windward::cpu

@@ -31,7 +31,7 @@ double spin(double count) {
 
 }  // namespace
 
-const Kernels kernels{
+const KernelSet kernels{
     instruction_set, advance_any_strips,
     advance_stages,  [](const Pass& pass, double* /*workspace*/) { step_serially(pass); },
     plain_step,      spin};

@@ -10,7 +10,7 @@ namespace windward::cpu {
 using SweepArrays = std::array<double*, 5>;
 
 /// The CPU kernels, as compiled for one vector instruction set.
-struct Kernels {
+struct KernelSet {
   const char* instruction_set;
   /// Uniform upwind, streaming down strips.
   void (*advance_strips)(const Pass& pass, double* workspace);
@@ -44,17 +44,17 @@ constexpr Blocking strip_blocking(int axes) {
 Blocking pipeline_blocking(const Stencil& stencil);
 
 /// Those that this processor can run, widest first.
-std::vector<const Kernels*> usable_kernels();
+std::vector<const KernelSet*> usable_kernels();
 
 // Each is defined by one compilation of kernels.cpp.
 namespace baseline {
-extern const Kernels kernels;
+extern const KernelSet kernels;
 }
 namespace avx2 {
-extern const Kernels kernels;
+extern const KernelSet kernels;
 }
 namespace avx512 {
-extern const Kernels kernels;
+extern const KernelSet kernels;
 }
 
 }  // namespace windward::cpu

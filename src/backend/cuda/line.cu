@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(warp_size)
   __pipeline_commit();
   __pipeline_wait_prior(0);
   __syncwarp();
-  Run<Width> u;
+  LaneCells<Width> u;
 #pragma unroll
   for (int j = 0; j < Width; ++j) u[j] = staged[lane * Width + j];
 

@@ -37,8 +37,8 @@ __global__ void __launch_bounds__(warp_size* Warps)
   const unsigned present_rows = cells_within<Rows>(y, 0, ys.hi);
   const Index start = x + y * stride[1] + z * stride[2];
 
-  std::array<std::array<Run<width>, Rows>, Depth> handed{};
-  std::array<Run<width>, Rows> next{};
+  std::array<std::array<LaneCells<width>, Rows>, Depth> handed{};
+  std::array<LaneCells<width>, Rows> next{};
   const auto load = [&](int plane) {
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(warp_size* Warps)
   load(-Depth);
 
   for (int plane = -Depth; plane < planes; ++plane) {
-    std::array<Run<width>, Rows> u = next;
+    std::array<LaneCells<width>, Rows> u = next;
     load(min(plane + 1, planes - 1));
 #pragma unroll
     for (int step = 0; step < Depth; ++step) {
@@ -58,8 +58,8 @@ __global__ void __launch_bounds__(warp_size* Warps)
       const double2 above = last_row[step][max(warp - 1, 0)][lane];
 #pragma unroll
       for (int r = Rows - 1; r >= 0; --r) {
-        const Run<width> q = u[r];
-        const Run<width> up = r > 0 ? u[r - 1] : Run<width>{above.x, above.y};
+        const LaneCells<width> q = u[r];
+        const LaneCells<width> up = r > 0 ? u[r - 1] : LaneCells<width>{above.x, above.y};
         const double left = from_left_lane(q[width - 1]);
 #pragma unroll
         for (int j = 0; j < width; ++j) {

@@ -26,7 +26,7 @@ class SharedRow {
   }
 
   /// The calling lane's cells.
-  __device__ Run<width> run() const {
+  __device__ LaneCells<width> run() const {
     const double2 first = pairs_[place(2 * lane())];
     const double2 second = pairs_[place(2 * lane() + 1)];
     return {first.x, first.y, second.x, second.y};

@@ -30,7 +30,7 @@ constexpr int ahead = 2;
 /// Unlike __syncthreads, this lets the two warps meet from different lines.
 __device__ void end_turn() { __barrier_sync(0); }
 
-__device__ void step_row(const Weights<double>& w, Run<width>& u, double left, Run<width>& handed) {
+__device__ void step_row(const Weights<double>& w, LaneCells<width>& u, double left, LaneCells<width>& handed) {
 #pragma unroll
   for (int j = 0; j < width; ++j) {
     const double q = u[j];
@@ -66,11 +66,11 @@ __global__ void __launch_bounds__(threads)
   };
   for (int i = 0; i < ahead; ++i) request(i * rows - Depth);
 
-  std::array<Run<width>, Depth> handed{};
+  std::array<LaneCells<width>, Depth> handed{};
   const auto take_turn = [&](int y, auto filling) {
     request(y + ahead * rows);
     await_batches(ahead);
-    std::array<Run<width>, rows> u{slot(y)[0].run(), slot(y)[1].run()};
+    std::array<LaneCells<width>, rows> u{slot(y)[0].run(), slot(y)[1].run()};
     auto& edge = edges[y / rows & 1];
 #pragma unroll
     for (int step = 0; step < Depth; ++step) {

@@ -20,7 +20,7 @@ namespace {
 constexpr int width = SharedRow::width;
 /// Rows go through in pairs, to hide each other's latency.
 constexpr int rows = 2;
-using Cells = Run<width>;
+using Cells = LaneCells<width>;
 
 template <class Row>
 struct Faces {

@@ -13,7 +13,7 @@ namespace windward::cuda {
 inline constexpr int warp_size = 32;
 
 template <int Width>
-using Run = std::array<double, Width>;
+using LaneCells = std::array<double, Width>;
 
 __device__ inline unsigned lane() { return threadIdx.x % warp_size; }
 
@@ -23,8 +23,8 @@ __device__ inline double from_right_lane(double value) { return __shfl_down_sync
 
 /// `from` is aligned to a pair.
 template <int Width>
-__device__ Run<Width> load_run(const double* from) {
-  Run<Width> run;
+__device__ LaneCells<Width> load_run(const double* from) {
+  LaneCells<Width> run;
 #pragma unroll
   for (int j = 0; j < Width; j += 2) {
     const double2 pair = __ldg(reinterpret_cast<const double2*>(from + j));

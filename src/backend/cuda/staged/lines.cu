@@ -13,7 +13,7 @@ struct LineView {
   static constexpr int axes = 1, width = Width;
   const Pass& pass;
   Edges along;
-  Run<Width + 1> courant{};
+  LaneCells<Width + 1> courant{};
   double factor = 1;
 
   template <int Axis>
@@ -21,7 +21,7 @@ struct LineView {
     return along;
   }
   template <int Axis>
-  __device__ Run<Width> faces(int /*back*/) const {
+  __device__ LaneCells<Width> faces(int /*back*/) const {
     return each<Width>([&](int i) { return factor * courant[i]; });
   }
   template <int Axis>
@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(warps* warp_size)
   const Index start = pass.offset({x, row[1], row[2]});
 
   LineView<Width> view{pass, Edges::of<Width>(x, pass.bounds, 0)};
-  Run<Width> u = load_run<Width>(pass.in + start);
+  LaneCells<Width> u = load_run<Width>(pass.in + start);
   if constexpr (Stage::varying) {
     const double* const courant = pass.courant[0] + start;
     view.courant = followed_by(load_run<Width>(courant), courant[Width]);

@@ -67,7 +67,7 @@ struct PlaneView {
   __device__ unsigned slot(int array, int planes_on) const {
     return place + Memory::start(array) + Memory::ring(array).after(newest[array], planes_on);
   }
-  __device__ Run<count> read(int array, int back, int offset = 0) const {
+  __device__ LaneCells<count> read(int array, int back, int offset = 0) const {
     const unsigned first = slot(array, Memory::behind(array) - late - back) + offset;
     const auto pairs =
         each<Rows>([&](int r) { return shared<double2>(first + r * Memory::bytes); });
@@ -76,13 +76,13 @@ struct PlaneView {
   }
 
   template <int Axis>
-  __device__ Run<count> faces(int back) const {
+  __device__ LaneCells<count> faces(int back) const {
     return scaled(read(Axis, back), factor);
   }
   template <int Axis>
   __device__ Ends<count> ends(int back) const {
-    const Run<count> c = faces<Axis>(back);
-    const Run<count> next =
+    const LaneCells<count> c = faces<Axis>(back);
+    const LaneCells<count> next =
         scaled(read(Axis, back, Axis == 0 ? sizeof(double2) : Memory::bytes), factor);
     return each<count>([&](int i) {
       if (Axis == 1) return Sides<double>{c[i], i + width < count ? c[i + width] : next[i]};
@@ -92,7 +92,7 @@ struct PlaneView {
 
   /// Only the `Used` nearest rows are brought. Beyond the patch, any will do.
   template <int Margin, int Used = Margin>
-  __device__ auto with_rows_around(const Run<count>& u) const {
+  __device__ auto with_rows_around(const LaneCells<count>& u) const {
     const unsigned board = exchanges++ % 2 == 0 ? slot(field, 0) : place + Memory::spare;
 #pragma unroll
     for (int r = 0; r < Rows; ++r) {
@@ -184,7 +184,7 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
     const unsigned mask = z >= lag ? whole(stored) : 0;
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-      store_run(out + r * pass.stride[1], Run<width>{u[r * width], u[r * width + 1]},
+      store_run(out + r * pass.stride[1], LaneCells<width>{u[r * width], u[r * width + 1]},
                 mask >> (width + r) & 1 ? mask & 3 : 0);
     }
 #pragma unroll

@@ -42,7 +42,7 @@ __device__ auto all_faces(const View& view, int back, const std::array<double, C
 template <Form F, int Count>
 class UpwindStage {
  public:
-  using Cells = Run<Count>;
+  using Cells = LaneCells<Count>;
   static constexpr int reach = 1, lag = 1, exchanges = 1;
   static constexpr bool varying = true, splits = false, reads_ends = F == Form::ratio;
 
@@ -105,7 +105,7 @@ class UpwindStage {
 template <Scheme S, Form F, int Count>
 class SplitStage {
  public:
-  using Cells = Run<Count>;
+  using Cells = LaneCells<Count>;
   static constexpr int reach = reach_of(S), lag = reach, exchanges = carries_volume(S) ? 2 : 1;
   static constexpr bool varying = true, splits = true, reads_ends = true;
 
@@ -171,7 +171,7 @@ class SplitStage {
 template <Scheme S, int Count>
 class UniformStage {
  public:
-  using Cells = Run<Count>;
+  using Cells = LaneCells<Count>;
   static constexpr int reach = reach_of(S), lag = reach - 1, exchanges = 1;
   static constexpr bool varying = false, splits = false, reads_ends = false;
 

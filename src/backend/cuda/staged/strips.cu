@@ -19,7 +19,7 @@ namespace windward::cuda {
 namespace {
 
 constexpr int width = 4;
-using Cells = Run<width>;
+using Cells = LaneCells<width>;
 
 /// A row's slot has its cells, the faces above it, and the faces along it, of which there is one
 /// more. These are the bytes at which they start.

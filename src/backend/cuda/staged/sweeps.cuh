@@ -34,11 +34,11 @@ class FluxLine {
 };
 
 template <Scheme S, int Count, class View>
-__device__ auto fluxes_along_warp(const View& view, Run<Count> s, const Run<Count>& room,
+__device__ auto fluxes_along_warp(const View& view, LaneCells<Count> s, const LaneCells<Count>& room,
                                   const Ends<Count>& c) {
   constexpr int width = View::width;
-  Run<Count> before = left<width>(s);
-  Run<Count> jump = each<Count>([&](int i) { return s[i] - before[i]; });
+  LaneCells<Count> before = left<width>(s);
+  LaneCells<Count> jump = each<Count>([&](int i) { return s[i] - before[i]; });
   if (view.template edges<0>().near) {
     const Edges edges = view.template edges<0>().met();
 #pragma unroll
@@ -51,18 +51,18 @@ __device__ auto fluxes_along_warp(const View& view, Run<Count> s, const Run<Coun
 
   constexpr int side = reach_of(S) - 1;
   const auto jumps = with_neighbours<width, side, side>(jump);
-  const Run<Count> room_before = carries_volume(S) ? left<width>(room) : room;
-  const Run<Count> flux = each<Count>([&](int i) {
+  const LaneCells<Count> room_before = carries_volume(S) ? left<width>(room) : room;
+  const LaneCells<Count> flux = each<Count>([&](int i) {
     return limited_flux<S, double>(c[i].below, {before[i], s[i]}, jumps[i],
                                    {room_before[i], room[i]});
   });
-  const Run<Count> flux_above = right<width>(flux);
+  const LaneCells<Count> flux_above = right<width>(flux);
   return each<Count>([&](int i) { return Sides<double>{flux[i], flux_above[i]}; });
 }
 
 template <Scheme S, int Count, class View>
-__device__ auto fluxes_across_warps(const View& view, const Run<Count>& own,
-                                    const Run<Count>& own_room, const Ends<Count>& c) {
+__device__ auto fluxes_across_warps(const View& view, const LaneCells<Count>& own,
+                                    const LaneCells<Count>& own_room, const Ends<Count>& c) {
   constexpr int width = View::width;
   constexpr int margin = reach_of(S) * width;
   constexpr int count = Count + 2 * margin;
@@ -92,8 +92,8 @@ __device__ auto fluxes_across_warps(const View& view, const Run<Count>& own,
 /// Gives the fluxes of the layer `reach_of(S)` before this one, whose upper faces are `c`.
 template <Scheme S, int Count, class View>
 __device__ auto fluxes_between_layers(const View& view, std::array<FluxLine<S>, Count>& lines,
-                                      Run<Count> s, const Run<Count>& room, const Run<Count>& c) {
-  Run<Count> jump = each<Count>([&](int i) { return s[i] - lines[i].newest(); });
+                                      LaneCells<Count> s, const LaneCells<Count>& room, const LaneCells<Count>& c) {
+  LaneCells<Count> jump = each<Count>([&](int i) { return s[i] - lines[i].newest(); });
   if (const Edges edges = view.template edges<View::axes - 1>(); edges.near) {
     rarely();
     jump = {};
