@@ -9,6 +9,13 @@ install(DIRECTORY include/ ${PROJECT_BINARY_DIR}/include/ TYPE INCLUDE FILES_MAT
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
+# In a file of its own, since only its users need MPI.
+if(WINDWARD_WITH_SOLVER)
+  install(TARGETS windward_simulation EXPORT windward-solver
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT windward-solver NAMESPACE windward:: DESTINATION ${package})
+endif()
+
 if(WINDWARD_PROGRAM)
   # It then finds the libraries that it was built with, whichever modules are loaded.
   set_target_properties(windward PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

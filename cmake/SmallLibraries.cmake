@@ -13,7 +13,7 @@ endif()
 function(windward_find name header)
   find_library(${name}_LIBRARY ${name})
   find_path(${name}_INCLUDE_DIR ${header})
-  if(${name}_LIBRARY AND ${name}_INCLUDE_DIR)
+  if(${name}_LIBRARY AND ${name}_INCLUDE_DIR AND NOT TARGET ${name}::${name})
     add_library(${name}::${name} INTERFACE IMPORTED)
     target_include_directories(${name}::${name} INTERFACE ${${name}_INCLUDE_DIR})
     target_link_libraries(${name}::${name} INTERFACE ${${name}_LIBRARY})
@@ -21,11 +21,17 @@ function(windward_find name header)
 endfunction()
 
 if(WINDWARD_SYSTEM_LIBRARIES)
-  foreach(package fmt CLI11 nlohmann_json tomlplusplus PNG GTest)
+  find_package(fmt QUIET)
+  windward_find(hwloc hwloc.h)
+endif()
+if(WINDWARD_SYSTEM_LIBRARIES AND WINDWARD_PROGRAM)
+  foreach(package CLI11 nlohmann_json tomlplusplus PNG GTest)
     find_package(${package} QUIET)
   endforeach()
-  windward_find(hwloc hwloc.h)
   windward_find(muparser muParser.h)
+endif()
+if(need STREQUAL "QUIET")
+  return()
 endif()
 
 # Sets `source` to a library's folder. In WINDWARD_SOURCES, that is the one with `file` in it.
@@ -63,6 +69,7 @@ function(windward_subproject target built name file url)
   windward_get_source(${name} ${file} ${url})
   set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # so that these variables override its options
   set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   foreach(off BUILD_SHARED_LIBS BUILD_GMOCK ENABLE_OPENMP ENABLE_SAMPLES INSTALL_GTEST PNG_SHARED
               PNG_EXECUTABLES PNG_TESTS)
     set(${off} OFF)
@@ -79,23 +86,8 @@ function(windward_subproject target built name file url)
 endfunction()
 
 set(tag archive/refs/tags)
-windward_headers(CLI11::CLI11 cli11 include/CLI/CLI.hpp
-                 https://github.com/CLIUtils/CLI11/${tag}/v2.1.2.tar.gz)
-windward_headers(nlohmann_json::nlohmann_json json include/nlohmann/json.hpp
-                 https://github.com/nlohmann/json/${tag}/v3.11.2.tar.gz)
-windward_headers(tomlplusplus::tomlplusplus toml include/toml++/toml.h
-                 https://github.com/marzer/tomlplusplus/${tag}/v3.3.0.tar.gz)
 windward_subproject(fmt::fmt fmt fmt include/fmt/format.h
                     https://github.com/fmtlib/fmt/${tag}/9.1.0.tar.gz SOURCE/include)
-windward_subproject(muparser::muparser muparser muparser include/muParser.h
-                    https://github.com/beltoforion/muparser/${tag}/v2.3.3-1.tar.gz SOURCE/include)
-windward_subproject(PNG::PNG png_static libpng png.h
-                    https://github.com/pnggroup/libpng/${tag}/v1.6.39.tar.gz SOURCE BINARY)
-if(WINDWARD_TESTS)
-  windward_subproject(
-    GTest::gtest gtest googletest googletest/include/gtest/gtest.h
-    https://github.com/google/googletest/${tag}/release-1.12.1.tar.gz SOURCE/googletest/include)
-endif()
 
 if(NOT TARGET hwloc::hwloc)
   windward_get_source(hwloc include/hwloc.h
@@ -107,7 +99,7 @@ if(NOT TARGET hwloc::hwloc)
     hwloc SOURCE_DIR ${source} PREFIX ${prefix}
     CONFIGURE_COMMAND
       ${source}/configure --quiet --prefix=${prefix} --libdir=${prefix}/lib CC=${CMAKE_C_COMPILER}
-      --enable-static --disable-shared --disable-io --disable-libxml2 --disable-libudev
+      --enable-static --with-pic --disable-shared --disable-io --disable-libxml2 --disable-libudev
       --disable-cairo --with-hwloc-symbol-prefix=windward_
     BUILD_COMMAND make -s -C hwloc
     INSTALL_COMMAND make -s -C hwloc install COMMAND make -s -C include install
@@ -117,4 +109,23 @@ if(NOT TARGET hwloc::hwloc)
   target_include_directories(hwloc::hwloc INTERFACE ${prefix}/include)
   target_link_libraries(hwloc::hwloc INTERFACE ${prefix}/lib/libhwloc.a)
   add_dependencies(hwloc::hwloc hwloc)
+endif()
+
+if(NOT WINDWARD_PROGRAM)
+  return()
+endif()
+windward_headers(CLI11::CLI11 cli11 include/CLI/CLI.hpp
+                 https://github.com/CLIUtils/CLI11/${tag}/v2.1.2.tar.gz)
+windward_headers(nlohmann_json::nlohmann_json json include/nlohmann/json.hpp
+                 https://github.com/nlohmann/json/${tag}/v3.11.2.tar.gz)
+windward_headers(tomlplusplus::tomlplusplus toml include/toml++/toml.h
+                 https://github.com/marzer/tomlplusplus/${tag}/v3.3.0.tar.gz)
+windward_subproject(muparser::muparser muparser muparser include/muParser.h
+                    https://github.com/beltoforion/muparser/${tag}/v2.3.3-1.tar.gz SOURCE/include)
+windward_subproject(PNG::PNG png_static libpng png.h
+                    https://github.com/pnggroup/libpng/${tag}/v1.6.39.tar.gz SOURCE BINARY)
+if(WINDWARD_TESTS)
+  windward_subproject(
+    GTest::gtest gtest googletest googletest/include/gtest/gtest.h
+    https://github.com/google/googletest/${tag}/release-1.12.1.tar.gz SOURCE/googletest/include)
 endif()

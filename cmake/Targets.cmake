@@ -9,8 +9,9 @@ function(windward_configure target)
   target_compile_options(
     ${target}
     PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math -ffp-contract=off -fno-trapping-math
-            -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers>
-            $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false --expt-relaxed-constexpr>)
+            -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wpedantic
+            -Wshadow -Wno-missing-field-initializers>
+            $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false --expt-relaxed-constexpr --threads=3>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
     # GCC 12 sees overlaps that are not there in std::string's own code.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)

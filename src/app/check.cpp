@@ -111,11 +111,11 @@ class CheckCommand final : public Command {
   Outcome execute(const Context& context) override {
     const Communicator& ranks = context.ranks;
     options_.devices = team_.options();
-    std::string baseline = "[]";
+    std::vector<Finding> baseline;
     ranks.on_rank_0([&] {
-      if (baseline_) baseline = to_text(read_baseline(*baseline_));
+      if (baseline_) baseline = read_baseline(*baseline_);
     });
-    options_.baseline = parse_findings(ranks.broadcast(baseline));
+    options_.baseline = ranks.concatenate(baseline);
 
     const CheckReport report = check_nodes(ranks, options_, context.factory);
     const auto unknown = [&](const Finding& device) {

@@ -6,9 +6,9 @@
 
 #include "app/arguments.hpp"
 #include "app/json.hpp"
-#include "backend/factory.hpp"
 #include "comm/communicator.hpp"
 #include "core/stopwatch.hpp"
+#include "team/claim.hpp"
 
 namespace windward {
 

@@ -5,7 +5,8 @@
 #include <string>
 
 #include "app/command.hpp"
-#include "run/run.hpp"
+#include "results/job_options.hpp"
+#include "team/team.hpp"
 
 namespace windward {
 

@@ -1,4 +1,4 @@
-windward_library(backend factory.cpp pass.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
+windward_library(backend pass.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
                  PUBLIC windward_core windward_exact)
 set_target_properties(windward_backend PROPERTIES UNITY_BUILD OFF)
 

@@ -6,14 +6,12 @@
 #include <span>
 #include <string>
 
+#include "backend/buffer.hpp"
 #include "backend/pass.hpp"
 #include "core/layout.hpp"
 #include "exact/products.hpp"
 
 namespace windward {
-
-/// An array that frees itself on the device that made it. It must not outlive that device.
-using Buffer = std::unique_ptr<double, std::function<void(double*)>>;
 
 /// One of the sums that `Device::sum_products` has left in a buffer, once that is on the host.
 inline Accumulator fetched_sum(const double* buffer, Index row) {
@@ -67,14 +65,17 @@ class Device {
   /// `count` zeros, first touched by the calling thread.
   virtual Buffer allocate(Index count, Memory memory) = 0;
 
-  /// Copies between any of: this device, another device, pinned memory.
-  virtual void copy(double* to, const double* from, Index count, Queue queue) = 0;
+  /// Copies all of `from`, between any of: this device, another device, pinned memory.
+  virtual void copy(std::span<double> to, std::span<const double> from, Queue queue) = 0;
   /// Strided copies within this device.
-  virtual void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) = 0;
+  virtual void copy_blocks(std::span<double> to, std::span<const double> from,
+                           std::span<const BlockCopy> blocks) = 0;
   /// Strided copies from and to ordinary host memory, after the compute queue. They block. The
   /// host's end is all of its span, without gaps.
-  virtual void upload(double* to, std::span<const double> from, const BlockCopy& block) = 0;
-  virtual void download(std::span<double> to, const double* from, const BlockCopy& block) = 0;
+  virtual void upload(std::span<double> to, std::span<const double> from,
+                      const BlockCopy& block) = 0;
+  virtual void download(std::span<double> to, std::span<const double> from,
+                        const BlockCopy& block) = 0;
 
   /// The kernel for a tile with these extents, whose passes take at most `most_steps` steps. Asked
   /// again with fewer steps, it gives the kernel that `advance` takes for those.

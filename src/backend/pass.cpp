@@ -17,7 +17,7 @@ Stencil Stencil::of(const Numerics& numerics) {
     const Reach stored = orientation.mirrored[axis] ? reach.reversed() : reach;
     stencil.reach.below[i] = stored.below[axis];
     stencil.reach.above[i] = stored.above[axis];
-    stencil.weights.moves[i] = std::abs(numerics.courant[axis]);
+    stencil.weights.moves[i] = numerics.courant[axis];
     stencil.weights.stays -= stencil.weights.moves[i];
   }
   return stencil;

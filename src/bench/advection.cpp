@@ -1,27 +1,19 @@
 #include "bench/advection.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include "bench/plain_loop.hpp"
-#include "core/stopwatch.hpp"
-#include "solver/solver.hpp"
+#include "solver/engine.hpp"
 
 namespace windward {
 namespace {
 
 /// The field starts random: zeros and constants can run faster than real data does.
-AdvectionDeck deck_of(const BenchCase& which, Index side, std::optional<Index> given_side) {
-  std::vector<std::string> settings = which.settings;
-  // A grid of the case's own stands, unless the user has named one.
-  settings.insert(
-      given_side ? settings.end() : settings.begin(),
-      fmt::format("grid.cells=[{}]",
-                  fmt::join(std::vector(which.dimensions, given_side.value_or(side)), ",")));
-  AdvectionDeck deck = parse_advection(
-      Deck("initial.q = 0\ntime = {cfl = 0.83, steps = 1}", which.name, ""), settings);
-  deck.initial.source = Noise{1, 1, 2};
-  return deck;
+Description problem_of(const BenchCase& which, Index usual_side, std::optional<Index> given_side) {
+  Description problem = which.problem;
+  if (given_side || problem.cells.empty())
+    problem.cells.assign(which.dimensions, given_side.value_or(usual_side));
+  problem.initial = noise_field(grid_of(problem), 1, 1, 2);
+  problem.cfl = 0.83;
+  return problem;
 }
 
 double median(std::vector<double> values) {
@@ -40,53 +32,61 @@ double bytes_per_update(const Stencil& stencil, bool sweeps_through_memory) {
 }  // namespace
 
 const std::vector<BenchCase>& advection_cases() {
-  const std::string u = "velocity.x=1";
-  const std::string v = "velocity.y=0.7";
-  const std::string w = "velocity.z=0.4";
-  const std::string swirl = "velocity.streamfunction=(x*(1-x)*y*(1-y))^2";
-  const std::string shear = "velocity.x=y-0.5";
-  const std::string mc = "scheme.name=mc";
-  const std::string ultimate5 = "scheme.name=ultimate5";
-  const std::string mp5 = "scheme.name=mp5";
-  const std::string ratio = "tracer.form=ratio";
-  const std::string walls = "boundary={x='wall',y='wall'}";
-  const std::string open = "boundary={x='open',y='open'}";
+  using enum Scheme;
+  const PointValues shear = [](double /*x*/, double y, double /*z*/) { return y - 0.5; };
+  const PointValues eddy = [](double x, double y, double /*z*/) {
+    const double bump = x * (1 - x) * y * (1 - y);
+    return bump * bump;
+  };
+  const Flow x{{1.0, 0.0, 0.0}};
+  const Flow oblique{{1.0, 0.7, 0.0}};
+  const Flow oblique_3d{{1.0, 0.7, 0.4}};
+  const Flow swirl{.streamfunction = eddy};
+  const Flow shear_x{{shear, 0.0, 0.0}};
+  const Flow shear_3d{{shear, 0.7, 0.4}};
+  const auto in = [](const Flow& flow, Scheme scheme = upwind,
+                     Boundary edges = Boundary::periodic) {
+    return Description{.boundary = {edges, edges}, .flow = flow, .scheme = scheme};
+  };
+  const auto ratio = [&](Scheme scheme) {
+    return Description{.flow = swirl, .scheme = scheme, .form = Form::ratio};
+  };
+  const Description winds{.cells = {1440, 720},
+                          .boundary = {Boundary::periodic, Boundary::wall},
+                          .flow = swirl,
+                          .scheme = mc};
   static const std::vector<BenchCase> cases{
-      {"x", "flow along x", 2, {u}},
-      {"y", "flow along y", 2, {v}},
-      {"oblique", "oblique flow", 2, {u, v}},
-      {"varying", "varying flow", 2, {swirl}},
-      {"walls", "varying flow, walls", 2, {swirl, walls}},
-      {"oblique-3d", "oblique flow, 3D", 3, {u, v, w}},
-      {"mc", "mc, oblique flow", 2, {u, v, mc}},
-      {"mc-varying", "mc, varying flow", 2, {swirl, mc}},
-      {"reversed", "oblique flow, reversed", 2, {"velocity={x=-1,y=-0.7}"}, false},
-      {"open", "varying flow, open", 2, {swirl, open}, false},
-      {"varying-x", "varying flow along x", 2, {shear}, false},
-      {"varying-3d", "varying flow, 3D", 3, {shear, v, w}, false},
-      {"minmod", "minmod, oblique flow", 2, {u, v, "scheme.name=minmod"}, false},
-      {"vanleer", "vanleer, oblique flow", 2, {u, v, "scheme.name=vanleer"}, false},
-      {"superbee", "superbee, oblique flow", 2, {u, v, "scheme.name=superbee"}, false},
-      {"mc-x", "mc, flow along x", 2, {u, mc}, false},
-      {"mc-3d", "mc, oblique flow, 3D", 3, {u, v, w, mc}, false},
-      {"mc-varying-3d", "mc, varying flow, 3D", 3, {shear, v, w, mc}, false},
-      {"vanleer-varying", "vanleer, varying flow", 2, {swirl, "scheme.name=vanleer"}, false},
-      {"mc-walls", "mc, varying flow, walls", 2, {swirl, mc, walls}, false},
-      {"mc-open", "mc, varying flow, open", 2, {swirl, mc, open}, false},
-      {"mc-winds",
-       "mc, varying flow, a wind grid",
-       2,
-       {swirl, mc, "boundary.y=wall", "grid.cells=[1440,720]"},
-       false},
-      {"mc-varying-x", "mc, varying flow along x", 2, {shear, mc}, false},
-      {"ratio", "varying flow, ratio", 2, {swirl, ratio}, false},
-      {"mc-ratio", "mc, varying flow, ratio", 2, {swirl, mc, ratio}, false},
-      {"ultimate5", "ultimate5, oblique flow", 2, {u, v, ultimate5}, false},
-      {"mp5", "mp5, oblique flow", 2, {u, v, mp5}, false},
-      {"ultimate5-varying", "ultimate5, varying flow", 2, {swirl, ultimate5}, false},
-      {"mp5-varying", "mp5, varying flow", 2, {swirl, mp5}, false},
-      {"ultimate5-varying-3d", "ultimate5, varying flow, 3D", 3, {shear, v, w, ultimate5}, false},
-      {"mp5-varying-3d", "mp5, varying flow, 3D", 3, {shear, v, w, mp5}, false},
+      {"x", "flow along x", 2, in(x)},
+      {"y", "flow along y", 2, in({{0.0, 0.7, 0.0}})},
+      {"oblique", "oblique flow", 2, in(oblique)},
+      {"varying", "varying flow", 2, in(swirl)},
+      {"walls", "varying flow, walls", 2, in(swirl, upwind, Boundary::wall)},
+      {"oblique-3d", "oblique flow, 3D", 3, in(oblique_3d)},
+      {"mc", "mc, oblique flow", 2, in(oblique, mc)},
+      {"mc-varying", "mc, varying flow", 2, in(swirl, mc)},
+      {"reversed", "oblique flow, reversed", 2, in({{-1.0, -0.7, 0.0}}), false},
+      {"open", "varying flow, open", 2, in(swirl, upwind, Boundary::open), false},
+      {"varying-x", "varying flow along x", 2, in(shear_x), false},
+      {"varying-3d", "varying flow, 3D", 3, in(shear_3d), false},
+      {"minmod", "minmod, oblique flow", 2, in(oblique, minmod), false},
+      {"vanleer", "vanleer, oblique flow", 2, in(oblique, vanleer), false},
+      {"superbee", "superbee, oblique flow", 2, in(oblique, superbee), false},
+      {"mc-x", "mc, flow along x", 2, in(x, mc), false},
+      {"mc-3d", "mc, oblique flow, 3D", 3, in(oblique_3d, mc), false},
+      {"mc-varying-3d", "mc, varying flow, 3D", 3, in(shear_3d, mc), false},
+      {"vanleer-varying", "vanleer, varying flow", 2, in(swirl, vanleer), false},
+      {"mc-walls", "mc, varying flow, walls", 2, in(swirl, mc, Boundary::wall), false},
+      {"mc-open", "mc, varying flow, open", 2, in(swirl, mc, Boundary::open), false},
+      {"mc-winds", "mc, varying flow, a wind grid", 2, winds, false},
+      {"mc-varying-x", "mc, varying flow along x", 2, in(shear_x, mc), false},
+      {"ratio", "varying flow, ratio", 2, ratio(upwind), false},
+      {"mc-ratio", "mc, varying flow, ratio", 2, ratio(mc), false},
+      {"ultimate5", "ultimate5, oblique flow", 2, in(oblique, ultimate5), false},
+      {"mp5", "mp5, oblique flow", 2, in(oblique, mp5), false},
+      {"ultimate5-varying", "ultimate5, varying flow", 2, in(swirl, ultimate5), false},
+      {"mp5-varying", "mp5, varying flow", 2, in(swirl, mp5), false},
+      {"ultimate5-varying-3d", "ultimate5, varying flow, 3D", 3, in(shear_3d, ultimate5), false},
+      {"mp5-varying-3d", "mp5, varying flow, 3D", 3, in(shear_3d, mp5), false},
   };
   return cases;
 }
@@ -94,21 +94,20 @@ const std::vector<BenchCase>& advection_cases() {
 AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
                                const Team& team) {
   const Index side_3d = team.on_gpus() ? 512 : 256;
-  AdvectionDeck deck = deck_of(which, which.dimensions == 3 ? side_3d : 4096, options.side);
-  // A short run is checked against the reference, and tells how many steps to time.
-  const Numerics outline = outline_numerics(deck);
+  const Description description =
+      problem_of(which, which.dimensions == 3 ? side_3d : 4096, options.side);
+  // A short run is checked against the reference.
+  const Numerics outline = outline_numerics(description, false);
   const Plan plan = Plan::make(outline, which.dimensions, team, options.plan);
-  deck.time.steps = 2 * plan.depth + 1;
+  const Timing short_run{.steps = 2 * plan.depth + 1};
   RunOptions checked;
   checked.plan = options.plan;
   checked.verify = options.verify;
   checked.quiet = true;
-  AdvectionTiming timing{run(deck, checked, team)};
+  AdvectionTiming timing{run(description, short_run, checked, team)};
 
-  // The timed steps go through the solver that `run` uses, which is loaded only once.
-  const Problem problem = Problem::from(deck, team.ranks());
-  const DeckField field(deck.initial, deck.grid);
-  const Source initial = [&](const Box& box) { return field.sample(box); };
+  // The timed steps go through a simulation like that of `run`, which is loaded only once.
+  const Problem problem = Problem::from(description, short_run, team.ranks());
   PlanOptions one_step = options.plan;
   one_step.steps_per_pass = 1;
   const Plan baseline_plan = Plan::make(outline, which.dimensions, team, one_step);
@@ -116,17 +115,16 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
   std::ranges::transform(bytes, baseline_plan.device_bytes(outline), bytes.begin(), std::plus());
   team.require_memory(bytes, 2 * plan.host_bytes());
 
-  Solver fused(problem, plan, team, initial);
-  std::optional<Solver> unfused;
+  Simulation fused = Engine::start(problem, plan, team, problem.initial);
+  std::optional<Simulation> unfused;
   std::optional<PlainLoop> plain;
-  if (team.on_gpus()) unfused.emplace(problem, baseline_plan, team, initial);
-  if (!team.on_gpus()) plain.emplace(problem, initial, team);
+  if (team.on_gpus()) unfused = Engine::start(problem, baseline_plan, team, problem.initial);
+  if (!team.on_gpus()) plain.emplace(problem, team);
 
-  const auto cells = static_cast<double>(deck.grid.box().volume());
-  const auto rate_of = [&](Solver& timed, Index steps) {
+  const auto cells = static_cast<double>(problem.grid.box().volume());
+  const auto rate_of = [&](Simulation& timed, Index steps) {
     team.ranks().barrier();
-    return cells * static_cast<double>(steps) /
-           team.ranks().max(seconds_of([&] { timed.advance(0, steps); }));
+    return cells * static_cast<double>(steps) / team.ranks().timed([&] { timed.advance(steps); });
   };
   const auto baseline_for = [&](Index steps) {
     return plain ? plain->rate(steps) : rate_of(*unfused, steps);

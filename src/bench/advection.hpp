@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "run/run.hpp"
@@ -12,8 +11,8 @@ struct BenchCase {
   const char* name;
   const char* description;
   int dimensions;
-  /// As --set would give them, on top of a periodic unit box.
-  std::vector<std::string> settings;
+  /// A unit box. Without `cells`, it has the usual number.
+  Description problem;
   /// Whether it runs when no case is named.
   bool usual = true;
 };

@@ -35,8 +35,7 @@ double measure_copy_bandwidth(const Team& team, Index count) {
   constexpr int copies = 4;
   const double seconds = best_seconds(team, [&](int worker) {
     for (int i = 0; i < copies; ++i) {
-      team.device(worker).copy(arrays[worker][i % 2].get(), arrays[worker][1 - i % 2].get(), count,
-                               Queue::compute);
+      team.device(worker).copy(arrays[worker][i % 2], arrays[worker][1 - i % 2], Queue::compute);
     }
   });
   return 16.0 * copies * static_cast<double>(count) * team.owners().tiles() / seconds;

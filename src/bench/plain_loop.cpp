@@ -14,7 +14,7 @@ Box share_of_rank(const Problem& problem, const Communicator& ranks) {
 
 }  // namespace
 
-PlainLoop::PlainLoop(const Problem& problem, const Source& initial, const Team& team)
+PlainLoop::PlainLoop(const Problem& problem, const Team& team)
     : team_(team),
       all_cells_(problem.grid.box().volume()),
       layout_(Layout::padded(stored_box(problem.numerics, share_of_rank(problem, team.ranks()), 1),
@@ -22,11 +22,11 @@ PlainLoop::PlainLoop(const Problem& problem, const Source& initial, const Team& 
       pass_(Pass::over(layout_, problem.numerics)) {
   pass_.target = layout_.to_storage(share_of_rank(problem, team.ranks()));
   pass_.factor[0] = 1;
-  for (double*& field : fields_) field = new_array(initial);
+  for (double*& field : fields_) field = new_array(problem.initial);
   const int spare = !pass_.stencil.limited() ? 0
                     : pass_.stencil.uniform  ? pass_.stencil.axes - 1
                                              : 5;
-  for (int i = 0; i < spare; ++i) spare_[i] = new_array(initial);
+  for (int i = 0; i < spare; ++i) spare_[i] = new_array(problem.initial);
   for (int i = 0; i < pass_.stencil.axes && !pass_.stencil.uniform; ++i) {
     const int axis = layout_.orientation().axis[i];
     pass_.courant[i] = new_array([&](const Box& box) { return problem.courant(axis, box); });
@@ -35,7 +35,7 @@ PlainLoop::PlainLoop(const Problem& problem, const Source& initial, const Team& 
 
 double* PlainLoop::new_array(const Source& values) {
   // Each thread first touches the part that it will update.
-  double* const array = arrays_.emplace_back(cpu::map_pages(layout_.size())).get();
+  double* const array = arrays_.emplace_back(cpu::map_pages(layout_.size())).data();
   team_.each([&](Index i) {
     std::fill(array + i * layout_.size() / team_.size(),
               array + (i + 1) * layout_.size() / team_.size(), 0.0);

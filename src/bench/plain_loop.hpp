@@ -13,7 +13,7 @@ namespace windward {
 /// array for the whole rank. It is spared even the filling of its ghost cells.
 class PlainLoop {
  public:
-  PlainLoop(const Problem& problem, const Source& initial, const Team& team);
+  PlainLoop(const Problem& problem, const Team& team);
 
   /// Collective: cell updates per second over so many steps.
   double rate(Index steps);

@@ -10,7 +10,7 @@
 #include "exact/clones.hpp"
 #include "reduce/product_stream.hpp"
 #include "reference/sum.hpp"
-#include "verify/comparison.hpp"
+#include "reference/verdict.hpp"
 
 namespace windward {
 namespace {
@@ -82,7 +82,7 @@ class Dots {
           for (Index i = first; i < end; ++i)
             values[which][i] = data.value(which, range.first + i, count_);
         });
-        device_.upload(arrays_[which].get(), values[which],
+        device_.upload(arrays_[which], values[which],
                        {{range.size(), 1, 1}, 0, range.first, {1}, {1}});
       }
     }
@@ -94,19 +94,19 @@ class Dots {
 
   /// The first row's sum.
   double exact(Index rows, Index length) {
-    device_.sum_products({arrays_[0].get(), arrays_[1].get(), rows, length,
-                          reinterpret_cast<std::int64_t*>(words_.get())},
+    device_.sum_products({arrays_[0].data(), arrays_[1].data(), rows, length,
+                          reinterpret_cast<std::int64_t*>(words_.data())},
                          Queue::compute);
-    device_.copy(fetched_.get(), words_.get(), rows * words_per_sum, Queue::compute);
+    device_.copy(fetched_, words_.part(0, rows * words_per_sum), Queue::compute);
     device_.finish();
-    return fetched_sum(fetched_.get(), 0).value();
+    return fetched_sum(fetched_.data(), 0).value();
   }
 
   void plain(Index rows, Index length) {
     for (Index row = 0; row < rows; ++row) {
-      const double* const b = arrays_[1].get() + row * length;
-      result_ = cublas_ ? (*cublas_)(arrays_[0].get(), b, length)
-                        : plain_dot(arrays_[0].get(), b, length);
+      const double* const b = arrays_[1].data() + row * length;
+      result_ = cublas_ ? (*cublas_)(arrays_[0].data(), b, length)
+                        : plain_dot(arrays_[0].data(), b, length);
     }
   }
 
@@ -118,13 +118,14 @@ class Dots {
     for (Index k = 0; k < chunks.count() + 2; ++k) {
       const auto slot = static_cast<int>(k % 2);
       if (k >= 2)
-        product_stream.collect(slot,
-                        [&](Index /*row*/, const Accumulator& sum) { result_ = sum.value(); });
+        product_stream.collect(
+            slot, [&](Index /*row*/, const Accumulator& sum) { result_ = sum.value(); });
       if (k >= chunks.count()) continue;
       const Range range = chunks[k].elements;
       on_cores(source == nullptr ? 0 : range.size(), 1 << 14, [&](Index first, Index end) {
         if (first < end)
-          std::copy_n(source + range.first + first, end - first, product_stream.staging(slot) + first);
+          std::copy_n(source + range.first + first, end - first,
+                      product_stream.staging(slot) + first);
       });
       product_stream.submit(slot, chunks[k]);
     }
@@ -133,8 +134,9 @@ class Dots {
   void upload() {
     const Chunks chunks({{0, 1}, {0, count_}}, ProductStream::chunk_values(true));
     for (Index k = 0; k < chunks.count(); ++k) {
-      device_.copy(arrays_[1].get() + chunks[k].elements.first, prepared().staging(0),
-                   chunks[k].size(), Queue::compute);
+      device_.copy(arrays_[1].part(chunks[k].elements.first, chunks[k].size()),
+                   {prepared().staging(0), static_cast<std::size_t>(chunks[k].size())},
+                   Queue::compute);
     }
   }
 
@@ -142,7 +144,7 @@ class Dots {
   ProductStream& prepared() {
     if (product_stream_) return *product_stream_;
     const Index values = ProductStream::chunk_values(true);
-    product_stream_.emplace(device_, Resident{arrays_[0].get(), {0, count_}, 1}, 1, values, 1);
+    product_stream_.emplace(device_, Resident{arrays_[0].data(), {0, count_}, 1}, 1, values, 1);
     for (Index i = 0; i < 2 * values; ++i)
       product_stream_->staging(static_cast<int>(i / values))[i % values] = normal(2, i, 0);
     return *product_stream_;

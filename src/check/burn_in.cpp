@@ -38,10 +38,9 @@ class Fields {
       pairs_.push_back({device.allocate(layout_.size(), Memory::device),
                         device.allocate(layout_.size(), Memory::device)});
     } while (this->bytes() + 16.0 * static_cast<double>(layout_.size()) <= bytes);
-    device.upload(pairs_[0][0].get(), initial_.values,
+    device.upload(pairs_[0][0], initial_.values,
                   plan_copy(Layout(initial_.box), initial_.box, layout_, initial_.box));
-    for (Index i = 1; i < count(); ++i)
-      device.copy(pairs_[i][0].get(), pairs_[0][0].get(), layout_.size(), Queue::compute);
+    for (Index i = 1; i < count(); ++i) device.copy(pairs_[i][0], pairs_[0][0], Queue::compute);
     words_ = device.allocate(count() * words_per_sum, Memory::device);
   }
 
@@ -54,15 +53,15 @@ class Fields {
   std::vector<Accumulator::Words> advance() {
     for (Index i = 0; i < count(); ++i) {
       const auto& [in, out] = pairs_[i];
-      pass_.in = in.get() + layout_.origin();
-      pass_.out = out.get() + layout_.origin();
+      pass_.in = layout_.origin_in(in);
+      pass_.out = layout_.origin_in(out);
       device_.advance(pass_);
-      device_.sum_products({in.get(), out.get(), 1, layout_.size(),
-                            reinterpret_cast<std::int64_t*>(words_.get()) + i * words_per_sum},
+      device_.sum_products({in.data(), out.data(), 1, layout_.size(),
+                            reinterpret_cast<std::int64_t*>(words_.data()) + i * words_per_sum},
                            Queue::compute);
     }
     std::vector<double> fetched(count() * words_per_sum);
-    device_.copy(fetched.data(), words_.get(), std::ssize(fetched), Queue::compute);
+    device_.copy(fetched, words_, Queue::compute);
     device_.finish();
     std::vector<Accumulator::Words> sums(count());
     for (Index i = 0; i < count(); ++i) sums[i] = fetched_sum(fetched.data(), i).words();
@@ -74,7 +73,7 @@ class Fields {
     for (int step = 0; step < pass_.steps; ++step) reference.step(step, 1);
     const Patch expected = reference.field();
     Patch actual(pass_.target);
-    device_.download(actual.values, pairs_[0][1].get(),
+    device_.download(actual.values, pairs_[0][1],
                      plan_copy(layout_, actual.box, Layout(actual.box), actual.box));
     bool right = true;
     for_each_cell(actual.box,

@@ -205,8 +205,7 @@ class Inspection {
   [[nodiscard]] CheckReport judge() const {
     const auto judged = [&](const std::vector<Finding>& mine) {
       std::vector<Finding> all;
-      for (const std::string& text : ranks_.all_gather(to_text(mine)))
-        std::ranges::move(parse_findings(text), std::back_inserter(all));
+      std::ranges::move(ranks_.concatenate(mine), std::back_inserter(all));
       judge_speeds(all, options_.baseline, options_.tolerance);
       return all;
     };

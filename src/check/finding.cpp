@@ -5,19 +5,11 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "core/error.hpp"
-#include "core/json_optional.hpp"
 
 namespace windward {
-namespace nvml {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Health, celsius, power_capped, throttled, corrected_errors,
-                                   uncorrected_errors)
-}
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BurnIn, bytes, passes, health)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, host, device, model, rank, thread, verdict, reason,
-                                   rates, burn_in)
-
 namespace {
 
 /// By model and rate. Of an even number the upper is taken, so that the slower of two is named.
@@ -57,14 +49,6 @@ void judge_speeds(std::vector<Finding>& findings, const std::vector<Finding>& ba
       }
     }
   }
-}
-
-std::string to_text(const std::vector<Finding>& findings) {
-  return nlohmann::json(findings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::vector<Finding> parse_findings(const std::string& text) {
-  return nlohmann::json::parse(text).get<std::vector<Finding>>();
 }
 
 std::vector<Finding> read_baseline(const std::string& path) {

@@ -45,6 +45,9 @@ struct Finding {
   void note_rate(const std::string& name, double rate) {
     rates[name] = std::max(rates[name], rate);
   }
+  auto members() {
+    return std::tie(host, device, model, rank, thread, verdict, reason, rates, burn_in);
+  }
 };
 
 /// The rates, and how people know them.
@@ -65,10 +68,6 @@ inline constexpr std::array rate_names{memory_rate, fma_rate, upload_rate, downl
 /// among the findings themselves, or in the baseline.
 void judge_speeds(std::vector<Finding>& findings, const std::vector<Finding>& baseline,
                   double tolerance);
-
-/// To pass between ranks.
-std::string to_text(const std::vector<Finding>& findings);
-std::vector<Finding> parse_findings(const std::string& text);
 
 /// The devices and links that were `ok` in the output of an earlier `check --json`. Throws an
 /// InputError if the file is not that.

@@ -48,9 +48,8 @@ void measure_rates(const Team& solo, Finding& finding) {
   const Buffer from = device.allocate(count, Memory::device);
   const Buffer to = device.allocate(count, Memory::device);
   finding.note_rate(memory_rate.key,
-                    16.0 * static_cast<double>(count) / best_seconds(device, 6, [&] {
-                      device.copy(to.get(), from.get(), count, Queue::compute);
-                    }));
+                    16.0 * static_cast<double>(count) /
+                        best_seconds(device, 6, [&] { device.copy(to, from, Queue::compute); }));
 
   double done = 0;
   const double seconds =
@@ -59,17 +58,16 @@ void measure_rates(const Team& solo, Finding& finding) {
   if (!solo.on_gpus()) return;
 
   const Buffer host = device.allocate(transfer_count, Memory::pinned);
-  fill_pattern(host.get(), transfer_count);
+  fill_pattern(host.data(), transfer_count);
   finding.note_rate(upload_rate.key, transfer_bytes / best_seconds(device, 8, [&] {
-                                       device.copy(to.get(), host.get(), transfer_count,
-                                                   Queue::transfer);
+                                       device.copy(to, host, Queue::transfer);
                                      }));
-  std::fill_n(host.get(), transfer_count, 0.0);
+  std::fill_n(host.data(), transfer_count, 0.0);
   finding.note_rate(download_rate.key, transfer_bytes / best_seconds(device, 8, [&] {
-                                         device.copy(host.get(), to.get(), transfer_count,
+                                         device.copy(host, to.part(0, transfer_count),
                                                      Queue::transfer);
                                        }));
-  expect_pattern(host.get(), transfer_count, "an upload and a download", finding);
+  expect_pattern(host.data(), transfer_count, "an upload and a download", finding);
 }
 
 void test_peer_link(Device& from, Device& to, Finding& finding) {
@@ -78,12 +76,11 @@ void test_peer_link(Device& from, Device& to, Finding& finding) {
   const BlockCopy all = BlockCopy::run(transfer_count);
   std::vector<double> values(transfer_count);
   fill_pattern(values.data(), transfer_count);
-  from.upload(source.get(), values, all);
+  from.upload(source, values, all);
   finding.note_rate(link_rate.key, transfer_bytes / best_seconds(to, 8, [&] {
-                                     to.copy(destination.get(), source.get(), transfer_count,
-                                             Queue::transfer);
+                                     to.copy(destination, source, Queue::transfer);
                                    }));
-  to.download(values, destination.get(), all);
+  to.download(values, destination, all);
   expect_pattern(values.data(), transfer_count, "the copy", finding);
 }
 
@@ -97,8 +94,8 @@ void test_rank_link(const Communicator& ranks, int other, bool leads, Device* de
   try {
     if (device != nullptr) {
       const Buffer outbox = device->allocate(count, Memory::device);
-      device->upload(outbox.get(), sent, BlockCopy::run(count));
-      device->copy(sent.data(), outbox.get(), count, Queue::transfer);
+      device->upload(outbox, sent, BlockCopy::run(count));
+      device->copy(sent, outbox, Queue::transfer);
       device->finish();
     }
   } catch (const Error& error) {  // the other rank is waiting all the same

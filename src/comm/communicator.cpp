@@ -8,6 +8,8 @@
 #include <numeric>
 #include <optional>
 
+#include "core/stopwatch.hpp"
+
 namespace windward {
 namespace {
 
@@ -62,7 +64,10 @@ Communicator Communicator::owning(MPI_Comm handle) {
   Communicator made(handle);
   made.owned_.reset(new MPI_Comm(handle), [](MPI_Comm* owned) {
     // Freeing is collective, and while an exception passes the other ranks may be elsewhere.
-    if (std::uncaught_exceptions() == 0) MPI_Comm_free(owned);
+    // A caller's simulation may also outlive its MPI.
+    int ended = 0;
+    MPI_Finalized(&ended);
+    if (std::uncaught_exceptions() == 0 && ended == 0) MPI_Comm_free(owned);
     delete owned;
   });
   return made;
@@ -85,6 +90,10 @@ void Communicator::on_rank_0(const std::function<void()>& work) const {
   together([&] {
     if (rank_ == 0) work();
   });
+}
+
+double Communicator::timed(const std::function<void()>& work) const {
+  return max(seconds_of(work));
 }
 
 void Communicator::barrier() const {
@@ -111,6 +120,12 @@ void Communicator::sum(std::span<std::int64_t> values) const {
 Index Communicator::sum(Index value) const {
   sum({&value, 1});
   return value;
+}
+
+Accumulator Communicator::sum(const Accumulator& mine) const {
+  Accumulator::Words words = mine.words();
+  sum(words);
+  return Accumulator(words);
 }
 
 std::string Communicator::broadcast(std::string text, int root) const {

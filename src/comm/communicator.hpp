@@ -2,16 +2,16 @@
 
 #include <mpi.h>
 
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "core/box.hpp"
+#include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "windward/accumulator.hpp"
 
 namespace windward {
 
@@ -42,6 +42,10 @@ class Communicator {
   /// Likewise, for work that rank 0 alone does.
   void on_rank_0(const std::function<void()>& work) const;
 
+  /// The slowest rank's seconds. The ranks meet afterwards, so that one phase's stragglers are not
+  /// charged to the next.
+  [[nodiscard]] double timed(const std::function<void()>& work) const;
+
   void barrier() const;
   [[nodiscard]] double max(double value) const;
   [[nodiscard]] Index max(Index value) const;
@@ -50,6 +54,7 @@ class Communicator {
   /// Elementwise and in place, wrapping on overflow.
   void sum(std::span<std::int64_t> values) const;
   [[nodiscard]] Index sum(Index value) const;
+  [[nodiscard]] Accumulator sum(const Accumulator& mine) const;
   [[nodiscard]] std::string broadcast(std::string text, int root = 0) const;
   /// The lowest rank's text that is not empty, if there is one.
   [[nodiscard]] std::string first_text(const std::string& text) const;
@@ -59,15 +64,9 @@ class Communicator {
   /// Every rank's items, one rank after another.
   template <class T>
   [[nodiscard]] std::vector<T> concatenate(const std::vector<T>& items) const {
-    static_assert(std::is_trivially_copyable_v<T>);
     std::vector<T> all;
-    for (const std::string& bytes :
-         all_gather({reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)})) {
-      if (bytes.empty()) continue;
-      all.resize(all.size() + bytes.size() / sizeof(T));
-      std::memcpy(static_cast<void*>(&all[all.size() - bytes.size() / sizeof(T)]), bytes.data(),
-                  bytes.size());
-    }
+    for (const std::string& bytes : all_gather(to_bytes(items)))
+      std::ranges::move(from_bytes<std::vector<T>>(bytes), std::back_inserter(all));
     return all;
   }
 

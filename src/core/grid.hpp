@@ -8,6 +8,8 @@ namespace windward {
 
 inline constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
 
+inline constexpr Index longest_axis = (Index{1} << 31) - 1;
+
 /// A Cartesian grid. Faces lie half a spacing to each side of a value.
 struct Grid {
   int dimensions = 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "core/parallel.hpp"
 
@@ -12,9 +13,7 @@ Orientation Orientation::of(const Numerics& numerics) {
   // Moving axes keep their order, since the order of their terms decides the last bit.
   std::stable_partition(orientation.axis.begin(), orientation.axis.end(),
                         [&](int a) { return numerics.moving[a]; });
-  for (int axis = 0; axis < 3; ++axis) {
-    orientation.mirrored[axis] = numerics.uniform && std::signbit(numerics.courant[axis]);
-  }
+  orientation.mirrored = numerics.backward;
   return orientation;
 }
 
@@ -33,6 +32,11 @@ Layout Layout::padded(const Box& box, const Orientation& orientation) {
   layout.strides_ = {1, pitch, pitch * layout.extents_[1]};
   layout.origin_ = margin;
   return layout;
+}
+
+double* Layout::origin_in(std::span<double> array) const {
+  if (std::ssize(array) != size()) throw std::logic_error("an array does not fit its layout");
+  return array.data() + origin_;
 }
 
 Box Layout::to_storage(const Box& cells) const {
@@ -57,6 +61,20 @@ bool BlockCopy::contiguous() const {
     if (extent[level] > 1 && (from_stride[level] != run || to_stride[level] != run)) return false;
   }
   return true;
+}
+
+void BlockCopy::require_within(std::span<const double> to_array,
+                               std::span<const double> from_array) const {
+  const auto within = [&](Index first, const Index3& stride, Index size) {
+    Index last = first;
+    for (int level = 0; level < 3; ++level)
+      (stride[level] < 0 ? first : last) += (extent[level] - 1) * stride[level];
+    return first >= 0 && last < size;
+  };
+  if (volume() == 0 || (within(to, to_stride, std::ssize(to_array)) &&
+                        within(from, from_stride, std::ssize(from_array))))
+    return;
+  throw std::logic_error("a copy reaches outside its arrays");
 }
 
 BlockCopy plan_copy(const Layout& from, const Box& source, const Layout& to,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "core/box.hpp"
 #include "core/numerics.hpp"
@@ -37,6 +38,8 @@ class Layout {
   [[nodiscard]] Index size() const { return 2 * origin_ + strides_[2] * extents_[2]; }
   /// The offset of storage cell (0, 0, 0).
   [[nodiscard]] Index origin() const { return origin_; }
+  /// That cell in an array, which must be of this size.
+  [[nodiscard]] double* origin_in(std::span<double> array) const;
   /// By storage axis.
   [[nodiscard]] const Index3& extents() const { return extents_; }
   [[nodiscard]] const Index3& strides() const { return strides_; }
@@ -66,6 +69,8 @@ struct BlockCopy {
   [[nodiscard]] constexpr Index volume() const { return extent[0] * extent[1] * extent[2]; }
   /// Whether it is one run of memory at both ends.
   [[nodiscard]] bool contiguous() const;
+  /// Throws a std::logic_error unless it stays within these arrays.
+  void require_within(std::span<const double> to_array, std::span<const double> from_array) const;
 };
 
 /// Plans the copy of `source` in one layout to `destination`, of the same shape, in another.

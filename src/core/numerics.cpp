@@ -18,9 +18,8 @@ Reach Numerics::reach() const {
   Reach reach;
   for (int axis = 0; axis < 3; ++axis) {
     if (!moving[axis]) continue;
-    const bool backward = std::signbit(courant[axis]);
-    reach.below[axis] = backward ? downwind : upwind;
-    reach.above[axis] = backward ? upwind : downwind;
+    reach.below[axis] = backward[axis] ? downwind : upwind;
+    reach.above[axis] = backward[axis] ? upwind : downwind;
   }
   return reach;
 }

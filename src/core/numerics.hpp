@@ -3,10 +3,10 @@
 #include <array>
 
 #include "core/box.hpp"
+#include "windward/description.hpp"
 
 namespace windward {
 
-enum class Scheme { upwind, minmod, mc, vanleer, superbee, ultimate5, mp5 };
 inline constexpr std::array scheme_names{"upwind",   "minmod",    "mc", "vanleer",
                                          "superbee", "ultimate5", "mp5"};
 
@@ -21,21 +21,14 @@ constexpr int reach_of(Scheme scheme) {
 constexpr bool carries_volume(Scheme scheme) { return scheme == Scheme::ultimate5; }
 inline constexpr double least_volume = 0x1p-44;
 
-/// How a limited scheme combines its sweeps. Only `alternating` is second order in varying flow.
-enum class Splitting { alternating, fixed };
 inline constexpr std::array splitting_names{"alternating", "fixed"};
-
-/// Whether the tracer is conserved and can be compressed, or keeps its value along the flow.
-enum class Form { density, ratio };
 inline constexpr std::array form_names{"density", "ratio"};
-
-enum class Boundary { periodic, wall, open };
 inline constexpr std::array boundary_names{"periodic", "wall", "open"};
 
 /// Stability limits and step counts forgive this relative error.
 inline constexpr double forgiven = 1e-12;
 
-/// What one step computes. The deck alone decides it, so every tile and the reference agree.
+/// What one step computes. The description alone decides it, so every tile and the reference agree.
 struct Numerics {
   Index3 cells{1, 1, 1};
   Scheme scheme = Scheme::upwind;
@@ -44,8 +37,10 @@ struct Numerics {
   /// Axes along which anything flows; at least one.
   std::array<bool, 3> moving{true, false, false};
   /// The flow is constant, and periodic along every moving axis. It then has its own, cheaper
-  /// arithmetic, and `courant` describes it. Otherwise each face has a Courant number.
+  /// arithmetic, and the next two describe it. Otherwise each face has a Courant number.
   bool uniform = true;
+  std::array<bool, 3> backward{};
+  /// Never negative.
   std::array<double, 3> courant{};
   Splitting splitting = Splitting::fixed;
   Form form = Form::density;

@@ -29,8 +29,8 @@ Placement& placement() {
   return current;
 }
 
-/// OpenMP ends and starts threads as regions change in size, and a new one inherits the cores of
-/// the main thread.
+}  // namespace
+
 void take_place(int number) {
   thread_local std::pair<int, int> taken;
   const std::pair wanted(placement().generation, number);
@@ -38,8 +38,6 @@ void take_place(int number) {
   taken = wanted;
   placement().place(number);
 }
-
-}  // namespace
 
 void on_threads(int count, const std::function<void(int)>& work) {
   if (count == 1) return work(0);

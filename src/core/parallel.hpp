@@ -26,5 +26,8 @@ std::future<void> in_background(int cores, std::function<void()> work);
 /// Has thread number n of every later region call `place(n)` before its first work. The calling
 /// thread is number 0.
 void place_threads(std::function<void(int)> place);
+/// Does that, for a thread of that number. OpenMP ends and starts threads as regions change in
+/// size, and a new one inherits the cores of the main thread.
+void take_place(int number);
 
 }  // namespace windward

@@ -1,1 +1,1 @@
-windward_library(deck PUBLIC windward_files PRIVATE tomlplusplus::tomlplusplus)
+windward_library(deck PUBLIC windward_files windward_problem PRIVATE tomlplusplus::tomlplusplus)

@@ -1,13 +1,13 @@
 #include "deck/advection_deck.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cmath>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "deck/array_grid.hpp"
+#include "deck/deck_field.hpp"
 
 namespace windward {
 namespace {
@@ -55,11 +55,9 @@ void take_grid_from_arrays(Deck& deck, const std::vector<std::string>& space) {
   }
   const std::optional<Grid> grid = grid_of_arrays(fields);
   if (!grid) return;
-  const auto list = [&](const auto& values) {
-    return fmt::join(values.begin(), values.begin() + grid->dimensions, ", ");
-  };
-  deck.set(fmt::format("grid = {{cells = [{}], lower = [{:.17e}], upper = [{:.17e}]}}",
-                       list(grid->cells), list(grid->lower), list(grid->upper)));
+  deck.set_list<Index>("grid.cells", std::span(grid->cells).first(grid->dimensions));
+  deck.set_list<double>("grid.lower", std::span(grid->lower).first(grid->dimensions));
+  deck.set_list<double>("grid.upper", std::span(grid->upper).first(grid->dimensions));
 }
 
 Grid parse_grid(const Deck& deck) {
@@ -113,50 +111,52 @@ VelocitySpec parse_velocity(const Deck& deck, int dimensions,
     }
     velocity.components[axis] = *component;
   }
-  velocity.factor = parse_formula(deck, "velocity.factor", {"t"});
-  velocity.factor_where = deck.where("velocity.factor");
   return velocity;
 }
 
-TimeSpec parse_time(const Deck& deck) {
-  TimeSpec time;
+void parse_factor(const Deck& deck, Timing& time) {
+  const std::optional<Formula> factor = parse_formula(deck, "velocity.factor", {"t"});
+  if (!factor) return;
+  time.factor = [at = std::make_shared<Formula::Evaluator>(*factor)](double t) {
+    (*at)[0] = t;
+    return at->value();
+  };
+  time.steady_factor = factor->constant();
+  time.factor_where = deck.where("velocity.factor");
+}
+
+void parse_time(const Deck& deck, Timing& time, Description& settings) {
   time.end = not_negative(deck, "time.end");
   time.steps = deck.whole("time.steps", 0, most_steps);
-  time.dt = positive(deck, "time.dt");
-  time.cfl = positive(deck, "time.cfl").value_or(time.cfl);
-  time.where = deck.where(time.dt ? "time.dt" : "time.cfl");
+  settings.dt = positive(deck, "time.dt");
+  settings.cfl = positive(deck, "time.cfl").value_or(settings.cfl);
+  time.where = deck.where(settings.dt ? "time.dt" : "time.cfl");
   if (!time.end && !time.steps) deck.refuse("time", "give time.end or time.steps");
-  if (time.dt && deck.has("time.cfl")) deck.refuse("time.dt", "give dt or cfl, not both");
-  if (deck.has("velocity.factor") && !time.dt && !time.end) {
+  if (settings.dt && deck.has("time.cfl")) deck.refuse("time.dt", "give dt or cfl, not both");
+  if (deck.has("velocity.factor") && !settings.dt && !time.end) {
     deck.refuse("velocity.factor",
                 "cfl must know how large the factor gets; give time.end, or time.dt");
   }
-  return time;
 }
 
-void parse_scheme(const Deck& deck, AdvectionDeck& result) {
-  result.scheme = static_cast<Scheme>(deck.choice("scheme.name", scheme_names).value_or(0));
-  result.form = static_cast<Form>(deck.choice("tracer.form", form_names).value_or(0));
-  const VelocitySpec& velocity = result.velocity;
-  const bool numbers =
-      !velocity.streamfunction && std::ranges::all_of(velocity.components, [](const FieldSpec& c) {
-        return c.number().has_value();
-      });
-  result.splitting = numbers ? Splitting::fixed : Splitting::alternating;
+void parse_scheme(const Deck& deck, Description& settings) {
+  settings.scheme = static_cast<Scheme>(deck.choice("scheme.name", scheme_names).value_or(0));
+  settings.form = static_cast<Form>(deck.choice("tracer.form", form_names).value_or(0));
   if (const auto given = deck.choice("scheme.splitting", splitting_names))
-    result.splitting = static_cast<Splitting>(*given);
+    settings.splitting = static_cast<Splitting>(*given);
 }
 
 void parse_boundaries(const Deck& deck, AdvectionDeck& result) {
   for (int axis = 0; axis < 3; ++axis) {
     const std::string key = fmt::format("boundary.{}", axis_names[axis]);
-    result.boundary[axis] = static_cast<Boundary>(deck.choice(key, boundary_names).value_or(0));
-    if (axis >= result.grid.dimensions && result.boundary[axis] != Boundary::periodic) {
+    result.settings.boundary[axis] =
+        static_cast<Boundary>(deck.choice(key, boundary_names).value_or(0));
+    if (axis >= result.grid.dimensions && result.settings.boundary[axis] != Boundary::periodic) {
       deck.refuse(
           key, fmt::format("a {}D grid has no such axis; remove the key", result.grid.dimensions));
     }
   }
-  result.inflow = deck.number("boundary.inflow").value_or(0);
+  result.settings.inflow = deck.number("boundary.inflow").value_or(0);
 }
 
 void parse_verify(const Deck& deck, std::vector<std::string> variables, AdvectionDeck& result) {
@@ -171,6 +171,30 @@ void parse_verify(const Deck& deck, std::vector<std::string> variables, Advectio
 }
 
 }  // namespace
+
+Description AdvectionDeck::describe() const {
+  const auto field = [&](const FieldSpec& spec, const OnFaces& on_faces) -> Field {
+    if (const auto number = spec.number()) return *number;
+    const std::array periodic = Numerics{.boundary = settings.boundary}.periodic();
+    return field_of(
+        [=, on = grid, opened = std::make_shared<std::unique_ptr<DeckField>>()](const Box& box) {
+          if (!*opened) *opened = std::make_unique<DeckField>(spec, on, on_faces, periodic);
+          return (*opened)->sample(box);
+        });
+  };
+  Description description = settings;
+  description.cells.assign(grid.cells.begin(), grid.cells.begin() + grid.dimensions);
+  description.lower = grid.lower;
+  description.upper = grid.upper;
+  description.at_nodes = grid.at_nodes;
+  description.initial = field(initial, {});
+  for (int axis = 0; axis < 3; ++axis)
+    description.flow.velocity[axis] =
+        field(velocity.components[axis], {axis == 0, axis == 1, axis == 2});
+  if (velocity.streamfunction)
+    description.flow.streamfunction = field(*velocity.streamfunction, {true, true, false});
+  return description;
+}
 
 std::vector<const FieldSpec*> AdvectionDeck::fields() const {
   std::vector<const FieldSpec*> result{&initial};
@@ -206,10 +230,11 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
   if (!deck.has("initial.q")) deck.refuse("initial.q", R"-(is required, such as q = "exp(-x^2)")-");
   result.initial = parse_field(deck, "initial.q", space).value();
   result.velocity = parse_velocity(deck, result.grid.dimensions, space);
-  result.time = parse_time(deck);
-  parse_scheme(deck, result);
+  parse_factor(deck, result.timing);
+  parse_time(deck, result.timing, result.settings);
+  parse_scheme(deck, result.settings);
   parse_boundaries(deck, result);
-  result.output_every = deck.whole("output.every", 1, most_steps);
+  result.timing.snapshot_every = deck.whole("output.every", 1, most_steps).value_or(most_steps);
   result.checkpoint_every = deck.whole("checkpoint.every", 1, most_steps);
   parse_verify(deck, space, result);
   result.text = deck.text();

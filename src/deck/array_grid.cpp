@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "deck/deck_field.hpp"
 #include "files/grid_array.hpp"
 
 namespace windward {
@@ -111,7 +112,7 @@ std::vector<std::string> check_coordinates(const AdvectionDeck& deck) {
       const bool in_degrees = found.in_degrees && own.spacing < 100 * found.spacing;
       if (field != &deck.velocity.components[axis]) continue;
       if (in_degrees) check_units(*field, *array, axis, warnings);
-      if (found.in_degrees && axis == 1 && deck.boundary[1] == Boundary::periodic) {
+      if (found.in_degrees && axis == 1 && deck.settings.boundary[1] == Boundary::periodic) {
         warnings.emplace_back(
             R"(latitude is periodic, so what leaves in the north comes back in the south; set boundary.y = "wall" or "open")");
       }

@@ -8,11 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "core/box.hpp"
+#include "core/grid.hpp"
 
 namespace windward {
-
-inline constexpr Index longest_axis = (Index{1} << 31) - 1;
 
 /// A TOML deck, read by dotted key. A getter gives nothing for an absent key, and throws an
 /// InputError that names the file, line and key for a value of the wrong kind.
@@ -33,6 +31,10 @@ class Deck {
   using Alternatives = std::pair<std::string, std::string>;
   /// Applies "KEY=VALUE" from --set, and drops any alternative to KEY.
   void set(const std::string& assignment, std::span<const Alternatives> alternatives = {});
+
+  /// Sets a list of numbers.
+  template <class Number>
+  void set_list(const std::string& key, std::span<const Number> values);
 
   /// As TOML, with the overrides applied.
   [[nodiscard]] std::string text() const;

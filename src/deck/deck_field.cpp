@@ -1,42 +1,14 @@
 #include "deck/deck_field.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <atomic>
 
 #include "core/error.hpp"
-#include "core/hash.hpp"
-#include "core/parallel.hpp"
-#include "core/text.hpp"
 #include "files/grid_array.hpp"
 
 namespace windward {
-namespace {
-
-constexpr Index grain = 1 << 14;
-
-/// Shares a box among the cores, and calls `start()` on each for a function that fills a run of
-/// cells along x.
-template <class Start>
-Patch fill_in_parallel(const Box& box, Start start) {
-  Patch patch = Patch::unfilled(box);
-  on_cores(box.volume(), grain, [&](Index first, Index end) {
-    auto fill_run = start();
-    while (first < end) {
-      const Index3 cell = box.cell(first);
-      const Index count = std::min(box.hi[0] - cell[0], end - first);
-      fill_run(cell, std::span(&patch.values[first], count));
-      first += count;
-    }
-  });
-  return patch;
-}
-
-}  // namespace
 
 DeckField::DeckField(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_faces,
-             const std::array<bool, 3>& periodic)
+                     const std::array<bool, 3>& periodic)
     : spec_(std::move(spec)), grid_(grid), on_faces_(on_faces), periodic_(periodic) {
   array_ = open_on_grid(spec_, grid.dimensions);
   if (!array_) return;
@@ -57,15 +29,14 @@ DeckField::DeckField(FieldSpec spec, const Grid& grid, const std::array<bool, 3>
 
 Patch DeckField::sample(const Box& box, double time) const {
   if (const auto value = spec_.number()) return Patch(box, *value);
-  if (const auto* random = std::get_if<Noise>(&spec_.source)) return generate(*random, box);
   if (const auto* formula = std::get_if<Formula>(&spec_.source)) {
-    return checked(evaluate(*formula, box, on_faces_, time));
+    return checked_finite(evaluate(*formula, box, on_faces_, time), grid_, on_faces_, spec_.where);
   }
   return averaged_axis_ ? mean_of_cells(box, *averaged_axis_) : read(box);
 }
 
-Patch DeckField::evaluate(const Formula& formula, const Box& box, const std::array<bool, 3>& on_faces,
-                      double time) const {
+Patch DeckField::evaluate(const Formula& formula, const Box& box,
+                          const std::array<bool, 3>& on_faces, double time) const {
   const bool uses_time = formula.uses("t");
   const bool uses_x = formula.uses("x");
   return fill_in_parallel(box, [&] {
@@ -89,19 +60,7 @@ Patch DeckField::read(const Box& box) const {
         evaluate(*scale, box, averaged_axis_ ? std::array<bool, 3>{} : on_faces_, 0);
     for (Index i = 0; i < box.volume(); ++i) patch.values[i] *= factors.values[i];
   }
-  return checked(std::move(patch));
-}
-
-Patch DeckField::generate(const Noise& random, const Box& box) const {
-  const Box points = grid_.box().grown({{}, {1, 1, 1}});
-  return fill_in_parallel(box, [&] {
-    return [&](const Index3& cell, std::span<double> run) {
-      Index position = points.position(cell);
-      for (double& value : run) {
-        value = random.low + (random.high - random.low) * noise(random.seed, position++);
-      }
-    };
-  });
+  return checked_finite(std::move(patch), grid_, on_faces_, spec_.where);
 }
 
 Patch DeckField::mean_of_cells(const Box& faces, int axis) const {
@@ -122,24 +81,15 @@ Patch DeckField::mean_of_cells(const Box& faces, int axis) const {
   return result;
 }
 
-Patch DeckField::checked(Patch patch) const {
-  std::atomic<bool> finite = true;
-  on_cores(patch.box.volume(), grain, [&](Index first, Index end) {
-    if (!std::all_of(patch.values.begin() + first, patch.values.begin() + end,
-                     [](double v) { return std::isfinite(v); }))
-      finite = false;
-  });
-  if (finite) return patch;
-
-  const auto bad = std::ranges::find_if(patch.values, [](double v) { return !std::isfinite(v); });
-  const Index3 cell = patch.box.cell(bad - patch.values.begin());
-  std::vector<std::string> place(grid_.dimensions);
-  for (int a = 0; a < grid_.dimensions; ++a) {
-    place[a] = fmt::format("{} = {:g}", axis_names[a], grid_.coordinate(a, cell[a], on_faces_[a]));
+std::shared_ptr<const GridArray> open_on_grid(const FieldSpec& field,
+                                              std::optional<int> dimensions) {
+  const auto* spec = std::get_if<ArraySpec>(&field.source);
+  if (spec == nullptr) return nullptr;
+  try {
+    return std::make_shared<GridArray>(*spec, dimensions);
+  } catch (const InputError& error) {
+    throw InputError(field.where + ": " + error.what());
   }
-  throw InputError(fmt::format("{}: the value at index {}, where {}, is {}; it must be finite",
-                               spec_.where, cell_text(cell, grid_.dimensions),
-                               fmt::join(place, ", "), canonical(*bad)));
 }
 
 }  // namespace windward

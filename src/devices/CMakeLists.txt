@@ -1,5 +1,5 @@
-windward_library(devices COLD decide.cpp gpu.cpp host.cpp nvml.cpp topology.cpp PUBLIC windward_backend
-                 PRIVATE nlohmann_json::nlohmann_json hwloc::hwloc)
+windward_library(devices COLD decide.cpp host.cpp nvml.cpp topology.cpp PUBLIC windward_backend
+                 PRIVATE hwloc::hwloc)
 if(WINDWARD_WITH_CUDA)
   target_sources(windward_devices PRIVATE detect_cuda.cpp)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace windward {
@@ -45,10 +46,11 @@ struct Gpu {
   [[nodiscard]] std::string capability_text() const {
     return std::to_string(compute_capability / 10) + "." + std::to_string(compute_capability % 10);
   }
+  auto members() {
+    return std::tie(ordinal, uuid, name, pci_address, compute_capability, multiprocessors,
+                    total_bytes, cores, clock_hertz, fp64_ratio, bytes_per_second, free_bytes,
+                    load_percent, numa_node, peers, unusable);
+  }
 };
-
-/// To pass between ranks.
-std::string to_text(const std::vector<Gpu>& gpus);
-std::vector<Gpu> parse_gpus(const std::string& text);
 
 }  // namespace windward

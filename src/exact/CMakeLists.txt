@@ -7,7 +7,7 @@ set_target_properties(windward_exact PROPERTIES POSITION_INDEPENDENT_CODE ON EXP
 if(WINDWARD_WITH_CUDA)
   target_sources(windward_exact PRIVATE on_gpu.cpp products.cu)
   target_compile_definitions(windward_exact PRIVATE WINDWARD_WITH_CUDA)
-  target_link_libraries(windward_exact PRIVATE CUDA::cudart_static)
+  target_link_libraries(windward_exact PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 endif()
 target_include_directories(windward_exact PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)

@@ -1,8 +1,11 @@
 // The public functions for device memory.
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -19,27 +22,46 @@ void check(cudaError_t status) {
                            cudaGetErrorString(status));
 }
 
-int gpu_holding(const double* data) {
-  cudaPointerAttributes attributes{};
-  check(cudaPointerGetAttributes(&attributes, data));
-  if (attributes.type != cudaMemoryTypeDevice && attributes.type != cudaMemoryTypeManaged) {
-    throw std::invalid_argument("a DeviceSpan points to host memory; pass a std::span instead");
-  }
-  return attributes.device;
+/// A function of the driver. Unlike the runtime's, these never open a context of their own accord,
+/// which for a thread that has chosen no GPU would be on GPU 0. Gives null without a driver.
+template <class Function>
+Function* from_driver(const char* name) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  return driver == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(driver, name));
 }
 
+int gpu_holding(const double* data) {
+  static auto* const describe =
+      from_driver<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
+  if (describe == nullptr) check(cudaErrorInsufficientDriver);
+  unsigned type = 0;
+  int gpu = 0;
+  std::array wanted{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> answers{&type, &gpu};
+  // Managed memory counts as the device's. A driver that nobody has started holds none of either.
+  describe(wanted.size(), wanted.data(), answers.data(), reinterpret_cast<CUdeviceptr>(data));
+  if (type != CU_MEMORYTYPE_DEVICE)
+    throw std::invalid_argument("a DeviceSpan points to host memory; pass a std::span instead");
+  return gpu;
+}
+
+/// Gives the thread its former context back, or none if it had none.
 class CurrentGpu {
  public:
   explicit CurrentGpu(int gpu) {
-    check(cudaGetDevice(&former_));
+    static auto* const get = from_driver<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+    get(&former_);
     check(cudaSetDevice(gpu));
   }
-  ~CurrentGpu() { cudaSetDevice(former_); }
+  ~CurrentGpu() {
+    static auto* const set = from_driver<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
+    set(former_);
+  }
   CurrentGpu(const CurrentGpu&) = delete;
   CurrentGpu& operator=(const CurrentGpu&) = delete;
 
  private:
-  int former_ = 0;
+  CUcontext former_ = nullptr;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-windward_library(files PUBLIC windward_comm windward_exact windward_formula windward_hdf5)
+windward_library(files PUBLIC windward_comm windward_formula windward_hdf5)
 
 if(WINDWARD_NETCDF_LIBRARY AND WINDWARD_NETCDF_INCLUDE_DIR)
   # The link that find_library gives belongs to the development package, which nodes may lack.

@@ -12,10 +12,10 @@ namespace windward {
 
 FileArray::FileArray(const ArraySpec& spec, bool finite)
     : FileArray(StoredArray::open(spec.path, spec.dataset), spec.path.string() + ":" + spec.dataset,
-            spec, finite) {}
+                spec, finite) {}
 
-FileArray::FileArray(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
-             bool finite)
+FileArray::FileArray(std::shared_ptr<const StoredArray> stored, std::string name,
+                     const ArraySpec& spec, bool finite)
     : stored_(std::move(stored)),
       name_(std::move(name)),
       missing_(spec.missing),

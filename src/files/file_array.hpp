@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "deck/field_spec.hpp"
+#include "files/array_spec.hpp"
 #include "files/stored_array.hpp"
 
 namespace windward {
@@ -29,7 +29,7 @@ class FileArray {
 
  private:
   FileArray(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
-        bool finite);
+            bool finite);
   void select(std::map<std::string, Index> indices);
   void learn_packing();
   [[noreturn]] void refuse_missing(const hdf5::Slab& slab, Index position, long double value) const;

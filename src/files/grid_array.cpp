@@ -159,15 +159,4 @@ Patch GridArray::read(const Box& box) const {
   return patch;
 }
 
-std::shared_ptr<const GridArray> open_on_grid(const FieldSpec& field,
-                                              std::optional<int> dimensions) {
-  const auto* spec = std::get_if<ArraySpec>(&field.source);
-  if (spec == nullptr) return nullptr;
-  try {
-    return std::make_shared<GridArray>(*spec, dimensions);
-  } catch (const InputError& error) {
-    throw InputError(field.where + ": " + error.what());
-  }
-}
-
 }  // namespace windward

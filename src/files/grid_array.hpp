@@ -46,8 +46,4 @@ class GridArray {
   std::array<std::optional<Coordinates>, 3> coordinates_;
 };
 
-/// A field's array, or null if it is not one. An error says where the deck names it.
-std::shared_ptr<const GridArray> open_on_grid(const FieldSpec& field,
-                                              std::optional<int> dimensions);
-
 }  // namespace windward

@@ -1,1 +1,1 @@
-windward_library(problem PUBLIC windward_comm windward_deck)
+windward_library(problem PUBLIC windward_comm)

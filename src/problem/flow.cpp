@@ -5,7 +5,6 @@
 #include <cmath>
 #include <mutex>
 
-#include "comm/progress.hpp"
 #include "core/decomposition.hpp"
 #include "core/parallel.hpp"
 
@@ -23,6 +22,8 @@ void merge(FlowSurvey& all, const FlowSurvey& part) {
   keep_faster(all.forward, part.forward);
   keep_faster(all.backward, part.backward);
   keep_faster(all.convergence, part.convergence);
+  for (int axis = 0; axis < 2; ++axis)
+    all.clash[axis] = std::max(all.clash[axis], part.clash[axis]);
 }
 
 Index3 next_along(int axis, Index3 cell) {
@@ -32,48 +33,28 @@ Index3 next_along(int axis, Index3 cell) {
 
 }  // namespace
 
-Numerics outline_numerics(const AdvectionDeck& deck) {
-  const VelocitySpec& velocity = deck.velocity;
-  Numerics numerics{deck.grid.cells, deck.scheme, deck.boundary, deck.inflow};
-  numerics.splitting = deck.splitting;
-  numerics.form = deck.form;
-  numerics.uniform = !velocity.factor && !velocity.streamfunction && !numerics.alternates();
+FaceFlow::FaceFlow(const Flow& flow, const Grid& grid, const Numerics& numerics)
+    : grid_(grid), numerics_(numerics) {
+  if (flow.streamfunction)
+    streamfunction_ = source_of(*flow.streamfunction, grid, {true, true, false}, "streamfunction");
   for (int axis = 0; axis < 3; ++axis) {
-    const auto speed = velocity.components[axis].number();
-    numerics.moving[axis] = velocity.streamfunction ? axis < 2 : speed != 0.0;
-    if (!numerics.moving[axis]) continue;
-    if (!speed || deck.boundary[axis] != Boundary::periodic) numerics.uniform = false;
-    numerics.courant[axis] = speed.value_or(0) / deck.grid.spacing(axis);
-  }
-  // No flow at all is uniform flow along x, at speed zero.
-  if (numerics.moving_axes() == 0)
-    return {.cells = deck.grid.cells, .splitting = deck.splitting, .form = deck.form};
-  if (!numerics.uniform) numerics.courant = {};
-  return numerics;
-}
-
-FaceFlow::FaceFlow(const AdvectionDeck& deck, const Numerics& numerics)
-    : grid_(deck.grid), numerics_(numerics) {
-  if (deck.velocity.streamfunction) {
-    streamfunction_.emplace(*deck.velocity.streamfunction, grid_, std::array{true, true, false});
-    return;
-  }
-  for (int axis = 0; axis < grid_.dimensions; ++axis) {
-    components_[axis].emplace(deck.velocity.components[axis], grid_,
-                              std::array{axis == 0, axis == 1, axis == 2}, numerics.periodic());
+    const Field& speed = flow.velocity[axis];
+    components_[axis] = source_of(speed, grid, {axis == 0, axis == 1, axis == 2},
+                                  fmt::format("velocity[{}]", axis));
+    if (numerics.uniform)
+      uniform_rates_[axis] = std::abs(std::get<double>(speed)) / grid.spacing(axis);
   }
 }
 
 Patch FaceFlow::given_rates(int axis, const Box& faces) const {
   if (!streamfunction_) {
-    Patch rates = components_[axis].value().sample(faces);
+    Patch rates = components_[axis](faces);
     rates.transform([spacing = grid_.spacing(axis)](double speed) { return speed / spacing; });
     return rates;
   }
   // What crosses a face is the difference of the stream function between its two ends.
   const int across = 1 - axis;
-  const Patch corners =
-      streamfunction_->sample(faces.with(across, faces.lo[across], faces.hi[across] + 1));
+  const Patch corners = streamfunction_(faces.with(across, faces.lo[across], faces.hi[across] + 1));
   const double area = (axis == 0 ? 1 : -1) * grid_.cell_volume();
   Patch rates(faces);
   on_cores(faces.extent(1), 4, [&](Index first, Index end) {
@@ -140,32 +121,20 @@ double FaceFlow::clash_with_edges(int axis, const Box& slab) const {
 FlowSurvey FaceFlow::survey(const Communicator& ranks) const {
   FlowSurvey found;
   if (numerics_.uniform) {
-    for (const double rate : numerics_.courant) found.forward.rate += std::abs(rate);
+    for (const double rate : uniform_rates_) found.forward.rate += rate;
     return {found.forward, found.forward};
   }
 
   const Decomposition shares(numerics_, choose_split(numerics_, grid_.dimensions, ranks.size()));
-  std::array<double, 2> clash{};
   ranks.together([&] {
     for (const Box& slab : slabs(shares.box(ranks.rank()))) {
       survey_slab(slab, found);
       for (int axis = 0; axis < 2 && streamfunction_; ++axis) {
-        clash[axis] = std::max(clash[axis], clash_with_edges(axis, slab));
+        found.clash[axis] = std::max(found.clash[axis], clash_with_edges(axis, slab));
       }
     }
   });
   for (const FlowSurvey& part : ranks.concatenate(std::vector{found})) merge(found, part);
-
-  constexpr double round_off = 1e-9;
-  for (int axis = 0; axis < 2; ++axis) {
-    if (ranks.max(clash[axis]) <= round_off * found.forward.rate) continue;
-    const bool wall = numerics_.boundary[axis] == Boundary::wall;
-    warn(ranks,
-         fmt::format("the stream function {} along {}, so the flow converges or diverges "
-                     "there; make it {}, or set boundary.{} = \"open\"",
-                     wall ? "crosses the wall" : "breaks at the periodic edge", axis_names[axis],
-                     wall ? "constant along the wall" : "periodic", axis_names[axis]));
-  }
   return found;
 }
 

@@ -5,14 +5,9 @@
 
 #include "comm/communicator.hpp"
 #include "core/numerics.hpp"
-#include "deck/advection_deck.hpp"
-#include "deck/deck_field.hpp"
+#include "problem/source.hpp"
 
 namespace windward {
-
-/// The numerics that a deck implies. Until dt is known, the Courant numbers of a uniform flow are
-/// those of a step of 1, which gives their signs.
-Numerics outline_numerics(const AdvectionDeck& deck);
 
 /// The fastest that any cell empties, in cells per unit time: the sum over its outgoing faces.
 struct Outflow {
@@ -27,22 +22,27 @@ struct FlowSurvey {
   Outflow backward;
   /// Likewise, the fastest that any cell takes in more than it gives out.
   Outflow convergence;
+  /// The largest change that the boundaries along x and y make to a stream function's flow.
+  std::array<double, 2> clash{};
 };
 
 /// The velocity on the faces of the grid, in cells per unit time.
 class FaceFlow {
  public:
-  FaceFlow(const AdvectionDeck& deck, const Numerics& numerics);
+  FaceFlow(const Flow& flow, const Grid& grid, const Numerics& numerics);
+
+  /// Of a uniform flow: its speed along each axis, never negative.
+  [[nodiscard]] const std::array<double, 3>& uniform_rates() const { return uniform_rates_; }
 
   /// On the face below each cell of any box: repeated along periodic axes, and zero at walls and
   /// beyond the other edges.
   [[nodiscard]] Patch rates(int axis, const Box& faces) const;
 
-  /// Collective. It also warns of a stream function that does not suit the boundaries.
+  /// Collective.
   [[nodiscard]] FlowSurvey survey(const Communicator& ranks) const;
 
  private:
-  /// As the deck gives them, whatever the boundaries.
+  /// As they are given, whatever the boundaries.
   [[nodiscard]] Patch given_rates(int axis, const Box& faces) const;
   void survey_slab(const Box& slab, FlowSurvey& found) const;
   /// The largest change that the boundary along an axis makes to the flow through its edges.
@@ -50,8 +50,9 @@ class FaceFlow {
 
   Grid grid_;
   Numerics numerics_;
-  std::array<std::optional<DeckField>, 3> components_;
-  std::optional<DeckField> streamfunction_;
+  std::array<double, 3> uniform_rates_{};
+  std::array<Source, 3> components_;
+  Source streamfunction_;
 };
 
 }  // namespace windward

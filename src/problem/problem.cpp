@@ -2,16 +2,22 @@
 
 namespace windward {
 
-Problem Problem::from(const AdvectionDeck& deck, const Communicator& ranks,
-                      std::optional<double> kept_dt) {
-  Numerics numerics = outline_numerics(deck);
-  std::optional<FaceFlow> flow;
-  ranks.together([&] { flow.emplace(deck, numerics); });
-  const FlowSurvey survey = flow.value().survey(ranks);
-  Schedule schedule = make_schedule(deck, numerics, survey, kept_dt);
-  for (double& c : numerics.courant) c *= schedule.dt;
+Problem Problem::from(const Description& description, const Timing& timing,
+                      const Communicator& ranks) {
+  const Grid grid = grid_of(description);
+  Numerics numerics = outline_numerics(description, timing.factor != nullptr);
+  FaceFlow flow(description.flow, grid, numerics);
+  const FlowSurvey survey = flow.survey(ranks);
+  Schedule schedule = make_schedule(description, timing, numerics, flow, survey);
+  for (int axis = 0; axis < 3; ++axis)
+    numerics.courant[axis] = flow.uniform_rates()[axis] * schedule.dt;
   numerics.courant = round_courant(numerics.courant, numerics.scheme);
-  return {deck.grid, numerics, std::move(flow.value()), std::move(schedule), survey};
+  return {grid,
+          numerics,
+          source_of(description.initial, grid, {}, "initial"),
+          std::move(flow),
+          std::move(schedule),
+          survey};
 }
 
 Patch Problem::courant(int axis, const Box& faces) const {

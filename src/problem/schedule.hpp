@@ -3,10 +3,31 @@
 #include <optional>
 #include <vector>
 
-#include "deck/advection_deck.hpp"
 #include "problem/flow.hpp"
 
 namespace windward {
+
+/// No run takes more steps, so that every step's time is computed from an exact count.
+inline constexpr Index most_steps = Index{1} << 53;
+
+/// Multiplies the flow at a time. Only the main thread calls it.
+using Factor = std::function<double(double time)>;
+
+/// What a run adds to a Description: when it ends, and what happens on the way.
+struct Timing {
+  /// It stops at whichever comes first.
+  std::optional<double> end;
+  std::optional<Index> steps;
+  /// Steps between snapshots, besides the first and last.
+  Index snapshot_every = most_steps;
+  /// May be empty. A steady one is the same at all times.
+  Factor factor;
+  bool steady_factor = false;
+  /// For messages: where the step and the factor are given, and the name by which to give a dt.
+  std::string where = "the step";
+  std::string factor_where = "the factor";
+  std::string dt_name = "time.dt";
+};
 
 /// When things happen in a run.
 struct Schedule {
@@ -14,7 +35,7 @@ struct Schedule {
   Index steps = 0;
   std::optional<double> end;
   Index snapshot_every = most_steps;
-  std::optional<Formula> factor;
+  Factor factor;
 
   /// The time after so many steps. The step that lands on `end` gives exactly that.
   [[nodiscard]] double time(Index step) const;
@@ -30,11 +51,10 @@ struct Schedule {
   [[nodiscard]] Index snapshots() const { return divide_up(steps, snapshot_every) + 1; }
 };
 
-Index count_steps(const TimeSpec& time, double dt);
+Index count_steps(const Timing& time, double dt);
 
-/// Decides dt and the number of steps, and refuses a step that is unstable. `numerics` is the
-/// deck's outline. A `kept_dt`, from an earlier run of the same deck, stands in for the deck's.
-Schedule make_schedule(const AdvectionDeck& deck, const Numerics& numerics, const FlowSurvey& flow,
-                       std::optional<double> kept_dt = {});
+/// Decides dt and the number of steps, and refuses a step that is unstable.
+Schedule make_schedule(const Description& description, const Timing& timing,
+                       const Numerics& numerics, const FaceFlow& faces, const FlowSurvey& survey);
 
 }  // namespace windward

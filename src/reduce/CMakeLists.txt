@@ -1,1 +1,1 @@
-windward_library(reduce PUBLIC windward_run)
+windward_library(reduce PUBLIC windward_reference windward_results windward_team)

@@ -2,7 +2,8 @@
 
 namespace windward {
 
-ProductStream::ProductStream(Device& device, const Resident& a, int b_limbs, Index values, Index rows)
+ProductStream::ProductStream(Device& device, const Resident& a, int b_limbs, Index values,
+                             Index rows)
     : device_(device), a_(a), b_limbs_(b_limbs) {
   for (Slot& slot : slots_) {
     slot.staged = device.allocate(b_limbs * values, Memory::pinned);
@@ -22,10 +23,10 @@ void ProductStream::submit(int slot, const Block& chunk) {
   Slot& mine = slots_[slot];
   const Queue queue = slot == 0 ? Queue::compute : Queue::transfer;
   const bool travels = device_.asynchronous();
-  double* const values = (travels ? mine.values : mine.staged).get();
-  double* const words = (travels ? mine.words : mine.fetched).get();
+  double* const values = (travels ? mine.values : mine.staged).data();
+  double* const words = (travels ? mine.words : mine.fetched).data();
 
-  if (travels) device_.copy(values, mine.staged.get(), b_limbs_ * chunk.size(), queue);
+  if (travels) device_.copy(mine.values, mine.staged.part(0, b_limbs_ * chunk.size()), queue);
   const double* const a = a_.values + (chunk.elements.first - a_.elements.first);
   for (int i = 0; i < a_.limbs * b_limbs_; ++i) {
     device_.sum_products(
@@ -33,7 +34,8 @@ void ProductStream::submit(int slot, const Block& chunk) {
          chunk.rows.size(), chunk.elements.size(), reinterpret_cast<std::int64_t*>(words), i > 0},
         queue);
   }
-  if (travels) device_.copy(mine.fetched.get(), words, chunk.rows.size() * words_per_sum, queue);
+  if (travels)
+    device_.copy(mine.fetched, mine.words.part(0, chunk.rows.size() * words_per_sum), queue);
   mine.done->record(queue);
   mine.rows = chunk.rows;
 }
@@ -42,7 +44,7 @@ void ProductStream::collect(int slot, const std::function<void(Index, const Accu
   const Slot& mine = slots_[slot];
   mine.done->synchronize();
   for (Index i = 0; i < mine.rows.size(); ++i) {
-    take(mine.rows.first + i, fetched_sum(mine.fetched.get(), i));
+    take(mine.rows.first + i, fetched_sum(mine.fetched.data(), i));
   }
 }
 

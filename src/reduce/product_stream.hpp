@@ -31,7 +31,7 @@ class ProductStream {
   static double bytes_for(int b_limbs, Index values, Index rows);
 
   /// Where a chunk goes before it is submitted, laid out as Operand::fill does.
-  [[nodiscard]] double* staging(int slot) const { return slots_[slot].staged.get(); }
+  [[nodiscard]] double* staging(int slot) const { return slots_[slot].staged.data(); }
   /// On a GPU, this returns at once.
   void submit(int slot, const Block& chunk);
   /// Waits for a slot, and shows the sum of each row of its chunk.

@@ -76,7 +76,7 @@ class Reduce {
  private:
   /// For work that is not collective.
   double timed(const std::function<void()>& work) const {
-    return ranks_.max(seconds_of([&] { ranks_.together(work); }));
+    return ranks_.timed([&] { ranks_.together(work); });
   }
 
   /// The start, the middle and the end of each worker's work.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "reduce/team_sums.hpp"
-#include "run/run.hpp"
+#include "results/job_options.hpp"
 
 namespace windward {
 

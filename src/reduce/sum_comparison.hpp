@@ -5,7 +5,7 @@
 #include "reduce/operand.hpp"
 #include "reduce/reduction_file.hpp"
 #include "reference/sum.hpp"
-#include "run/verify_run.hpp"
+#include "reference/verdict.hpp"
 
 namespace windward {
 

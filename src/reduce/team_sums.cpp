@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
-#include "solver/totals.hpp"
 
 namespace windward {
 namespace {
@@ -70,7 +69,7 @@ TeamSums::TeamSums(const Reduction& reduction, const Deal& deal, const Team& tea
           team.device(i).allocate(reduction.a.limbs() * elements_of(i).size(), Memory::device);
     });
     team.each([&](int i) {
-      const Resident a{workers_[holder_of_a(i, deal, team)].a.get(), elements_of(i),
+      const Resident a{workers_[holder_of_a(i, deal, team)].a.data(), elements_of(i),
                        reduction.a.limbs()};
       const auto [values, rows] = room_of(deal, team);
       workers_[i].product_stream =
@@ -90,7 +89,7 @@ void TeamSums::load_a(int worker, const Range& elements) {
     const Block chunk = chunks[i];
     values.resize(limbs * chunk.size());
     reduction_.a.fill(chunk, values.data());
-    team_.device(worker).upload(workers_[worker].a.get(), values,
+    team_.device(worker).upload(workers_[worker].a, values,
                                 {{chunk.size(), limbs, 1},
                                  0,
                                  chunk.elements.first - elements.first,
@@ -196,7 +195,7 @@ std::vector<TeamSums::Window> TeamSums::windows() const {
 SumRecord TeamSums::total() const {
   Accumulator mine;
   for (const Worker& worker : workers_) mine.merge(worker.total);
-  return SumRecord::of(merge_ranks(mine, team_.ranks()), reduction_.integer());
+  return SumRecord::of(team_.ranks().sum(mine), reduction_.integer());
 }
 
 }  // namespace windward

@@ -158,8 +158,8 @@ void Advection::step_uniform_upwind() {
   Index3 upwind{};
   for (const int axis : axes_) {
     fill_ghosts(q_, axis);
-    weight[axis] = std::abs(numerics_.courant[axis]);
-    upwind[axis] = numerics_.courant[axis] > 0 ? -stride_[axis] : stride_[axis];
+    weight[axis] = numerics_.courant[axis];
+    upwind[axis] = numerics_.backward[axis] ? stride_[axis] : -stride_[axis];
   }
   for_each_row(cells_, [&](Index first, Index end) {
     mix_row(&next_[first], &q_[first], end - first, weight, upwind);
@@ -169,10 +169,10 @@ void Advection::step_uniform_upwind() {
 
 void Advection::sweep_uniform_limited(int axis) {
   const double c = numerics_.courant[axis];
-  const Index ahead = c > 0 ? stride_[axis] : -stride_[axis];
+  const Index ahead = numerics_.backward[axis] ? -stride_[axis] : stride_[axis];
   fill_ghosts(q_, axis);
   for_each_row(cells_, [&](Index first, Index end) {
-    sweep_row(&next_[first], &q_[first], end - first, numerics_.scheme, ahead, std::abs(c));
+    sweep_row(&next_[first], &q_[first], end - first, numerics_.scheme, ahead, c);
   });
   q_.swap(next_);
 }

@@ -2,10 +2,19 @@
 
 #include <filesystem>
 
+#include "reference/verdict.hpp"
 #include "results/result.hpp"
-#include "verify/comparison.hpp"
 
 namespace windward {
+
+/// The slowest rank's.
+struct Seconds {
+  double setup = 0;
+  double stepping = 0;
+  double verify = 0;
+  double output = 0;
+  double total = 0;
+};
 
 /// What `run` and `reduce` are both told.
 struct JobOptions {

@@ -69,10 +69,6 @@ T parse(const std::string& text) {
 
 }  // namespace
 
-std::string WorkerInfo::description() const {
-  return fmt::format("{} ({}) of {}, rank {}, thread {}", device, model, host, rank, thread);
-}
-
 std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays) {
   std::vector<InputRecord> records;
   for (const ArraySpec* array : arrays) {
@@ -94,13 +90,9 @@ void find_inputs(const std::vector<ArraySpec*>& arrays, const std::vector<InputR
   }
 }
 
-std::string to_text(const std::vector<WorkerInfo>& workers) { return dump(workers); }
 std::string to_text(const std::vector<LaunchRecord>& launches) { return dump(launches); }
 std::string to_text(const std::vector<InputRecord>& inputs) { return dump(inputs); }
 
-std::vector<WorkerInfo> parse_workers(const std::string& text) {
-  return parse<std::vector<WorkerInfo>>(text);
-}
 std::vector<LaunchRecord> parse_launches(const std::string& text) {
   return parse<std::vector<LaunchRecord>>(text);
 }

@@ -7,29 +7,10 @@
 #include <vector>
 
 #include "core/box.hpp"
-#include "deck/field_spec.hpp"
+#include "files/array_spec.hpp"
+#include "team/worker.hpp"
 
 namespace windward {
-
-/// Who worked on a tile.
-struct WorkerInfo {
-  int rank = 0;
-  int thread = 0;
-  std::string host;
-  /// A GPU's UUID, or "cpu".
-  std::string device;
-  std::string model;
-
-  /// "GPU-1a2b... (H100) of n01, rank 0, thread 1"
-  [[nodiscard]] std::string description() const;
-};
-
-/// One launch's share of a run: from this step on, these workers held these tiles.
-struct LaunchRecord {
-  Index first_step = 0;
-  Index3 split{1, 1, 1};
-  std::vector<WorkerInfo> workers;
-};
 
 struct InputRecord {
   /// As the deck has it.
@@ -50,10 +31,8 @@ void find_inputs(const std::vector<ArraySpec*>& arrays, const std::vector<InputR
                  const std::filesystem::path& result);
 
 /// As JSON, and back. Text that is not such JSON is an InputError.
-std::string to_text(const std::vector<WorkerInfo>& workers);
 std::string to_text(const std::vector<LaunchRecord>& launches);
 std::string to_text(const std::vector<InputRecord>& inputs);
-std::vector<WorkerInfo> parse_workers(const std::string& text);
 std::vector<LaunchRecord> parse_launches(const std::string& text);
 std::vector<InputRecord> parse_inputs(const std::string& text);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "deck/advection_deck.hpp"
 #include "problem/problem.hpp"
 
 namespace windward {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <future>
 
+#include "deck/deck_field.hpp"
 #include "results/checkpoint.hpp"
 #include "run/resume.hpp"
 #include "solver/field_copy.hpp"
@@ -17,8 +18,8 @@ class Recorder {
  public:
   /// Without an `output`, it only measures. `exact` may be null. With `check_mass`, a closed domain
   /// must keep its mass.
-  Recorder(const Solver& solver, std::optional<std::filesystem::path> output, const DeckField* exact,
-           bool check_mass)
+  Recorder(const Solver& solver, std::optional<std::filesystem::path> output,
+           const DeckField* exact, bool check_mass)
       : solver_(solver),
         problem_(solver.problem()),
         ranks_(solver.team().ranks().duplicate()),

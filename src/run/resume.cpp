@@ -34,19 +34,20 @@ Deck fixed_part(const std::string& text) {
 }
 
 Index planned_steps(const std::string& text, double dt) {
-  return count_steps(parse_advection(Deck(text, "the stored deck", "")).time, dt);
+  return count_steps(parse_advection(Deck(text, "the stored deck", "")).timing, dt);
 }
 
 /// A run keeps its splitting, so a deck that names none also goes on with one that began as fixed.
 void require_same_splitting(AdvectionDeck& deck, const std::string& earlier,
                             const fs::path& output) {
-  const Splitting before = parse_advection(Deck(earlier, "the stored deck", "")).splitting;
-  if (deck.splitting == before || deck.scheme == Scheme::upwind) return;
-  if (before != Splitting::fixed || Deck(deck.text, "the deck", "").has("scheme.splitting")) {
+  const Splitting before =
+      splitting_of(parse_advection(Deck(earlier, "the stored deck", "")).describe());
+  if (splitting_of(deck.describe()) == before || deck.settings.scheme == Scheme::upwind) return;
+  if (before != Splitting::fixed || deck.settings.splitting) {
     refuse(output, fmt::format("it began with scheme.splitting = \"{}\", which this deck must keep",
                                splitting_names[static_cast<int>(before)]));
   }
-  deck.splitting = before;
+  deck.settings.splitting = before;
   deck.text = with_fixed_splitting(deck.text);
 }
 
@@ -60,7 +61,7 @@ void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double d
   }
   require_same_splitting(deck, earlier, output);
   const Index before = planned_steps(earlier, dt);
-  if (const Index now = count_steps(deck.time, dt); now < before) {
+  if (const Index now = count_steps(deck.timing, dt); now < before) {
     refuse(output, fmt::format("it was to take {}, and this deck ends at step {}",
                                count_text(before, "step"), count_text(now)));
   }

@@ -2,206 +2,102 @@
 
 #include <fmt/format.h>
 
-#include <random>
-
-#include "comm/progress.hpp"
-#include "core/stopwatch.hpp"
 #include "core/text.hpp"
 #include "deck/array_grid.hpp"
 #include "reference/advection.hpp"
-#include "results/xdmf.hpp"
 #include "run/advice.hpp"
-#include "run/pace.hpp"
-#include "run/recorder.hpp"
+#include "run/march.hpp"
+#include "run/run_files.hpp"
 #include "run/stop_request.hpp"
-#include "run/subnormals.hpp"
-#include "verify/verifier.hpp"
 
 namespace windward {
 namespace {
 
-/// One launch of a run, from its checks to its report.
-class Run {
+/// What a deck adds to a launch.
+struct Extras {
+  /// Starts the recorder, which holds the field of the first step.
+  std::function<void(Recorder&, const LaunchRecord&)> open;
+  const DeckField* exact = nullptr;
+  std::optional<double> max_error;
+  std::optional<Index> checkpoint_every;
+};
+
+/// One launch of a run: it joins a simulation, a verifier and a recorder.
+class Launch {
  public:
-  Run(AdvectionDeck deck, const RunOptions& options, const Team& team)
-      : deck_(std::move(deck)),
+  Launch(Problem problem, Plan plan, Index first_step, const RunOptions& options, const Team& team,
+         const Stopwatch& clock)
+      : report(RunReport::of_plan(problem, plan, team, first_step)),
+        problem_(std::move(problem)),
+        plan_(std::move(plan)),
         options_(options),
         team_(team),
-        ranks_(team.ranks()),
-        plan_(checked_plan()),
-        resumption_(options.resume ? find_resumption(deck_, options.output.value(), ranks_)
-                                   : std::nullopt),
-        problem_(checked_problem()),
-        launch_{resumption_ ? resumption_->state.record.step : 0, plan_.decomposition.split(),
-                team.roster()} {
-    describe_plan();
-    if (finished()) return;
-    check_room();
-    open_fields();
+        clock_(clock),
+        last_step_(
+            std::min(report.planned_steps, first_step + options.most_steps.value_or(most_steps))) {
+    const auto cells = static_cast<double>(report.grid.box().volume());
+    report.verify.mode =
+        resolve(options.verify, cells * static_cast<double>(last_step_ - first_step));
+    if (options.output) report.output_bytes = RunWriter::bytes_for(report.grid, report.snapshots);
   }
 
-  [[nodiscard]] bool finished() const {
-    return resumption_ && resumption_->from_output && launch_.first_step == problem_.schedule.steps;
+  /// The reference and the copy of the field are each done without, if memory is short.
+  void fit_in_memory() {
+    if (report.verify.mode == VerifyMode::full) find_room_for_reference();
+    if (options_.overlap_output) find_room_for_copy();
   }
 
-  RunReport recall() {
-    note(ranks_, fmt::format("{} is already finished, at step {}", options_.output->string(),
-                             count_text(launch_.first_step)));
-    report_.verify.mode = VerifyMode::off;
-    report_.halo_transport = team_.on_gpus() ? "device" : "host";
-    judge(resumption_->state);
-    return report_;
+  /// Throws what any of this rank's cells of a field would.
+  void check_values(const Source& field) const {
+    team_.ranks().together([&] {
+      for (int worker = 0; worker < team_.size(); ++worker) {
+        for (const Box& slab : slabs(plan_.decomposition.box(team_.first() + worker))) field(slab);
+      }
+    });
   }
 
-  RunReport dry_run() {
-    check_values(*initial_, 0);
-    return report_;
+  RunReport solve(const Source& first_field, const Extras& extras) {
+    const Communicator& ranks = team_.ranks();
+    const LaunchRecord record{report.first_step, report.split, team_.roster()};
+    Simulation simulation = Engine::start(problem_, plan_, team_, first_field, report.first_step);
+    const Solver& solver = Engine::solver(simulation);
+    std::unique_ptr<Verifier> verifier;
+    if (report.verify.mode == VerifyMode::full)
+      verifier = make_full_verifier(solver, record, first_field);
+    if (report.verify.mode == VerifyMode::sampled)
+      verifier = make_sampled_verifier(solver, record, last_step_);
+    Recorder recorder(solver, options_.output, extras.exact, verifier != nullptr);
+    extras.open(recorder, record);
+    std::vector<double> busy(team_.size());
+    for (int i = 0; i < team_.size(); ++i) busy[i] = -team_.device(i).busy_seconds();
+    report.seconds.setup = ranks.max(clock_.seconds());
+
+    const Stops stops{last_step_, extras.checkpoint_every.value_or(most_steps),
+                      [&] { return must_stop(); }};
+    March(simulation, verifier.get(), recorder, stops, options_.quiet, report).go();
+
+    report.error = recorder.error();
+    if (verifier) report.verify = verifier->report();
+    report.judge(recorder.state(), extras.max_error);
+    report.seconds.output += ranks.timed([&] { recorder.finish(report.status); });
+    report.background_seconds = ranks.max(recorder.background_seconds());
+    for (int i = 0; i < team_.size(); ++i) busy[i] += team_.device(i).busy_seconds();
+    report.add_times(solver, busy);
+    report.seconds.total = ranks.max(clock_.seconds());
+    return report;
   }
 
-  RunReport solve() {
-    Solver solver(problem_, plan_, team_, first_field());
-    if (report_.verify.mode == VerifyMode::full) {
-      verifier_ = make_full_verifier(solver, launch_, first_field());
-    } else if (report_.verify.mode == VerifyMode::sampled) {
-      verifier_ = make_sampled_verifier(solver, launch_, last_step());
-    }
-    Recorder recorder(solver, options_.output, exact_.get(), verifier_ != nullptr);
-    open_output(recorder);
-    const std::vector<double> busy_before = busy_seconds();
-    report_.seconds.setup = clock_.seconds();
-
-    march(solver, recorder);
-
-    report_.error = recorder.error();
-    if (verifier_) report_.verify = verifier_->report();
-    judge(recorder.state());
-    report_.seconds.output += timed([&] { recorder.finish(report_.status); });
-    report_.background_seconds = ranks_.max(recorder.background_seconds());
-    describe_times(solver, busy_before);
-    return report_;
-  }
+  RunReport report;
 
  private:
-  /// The time loop.
-  void march(Solver& solver, Recorder& recorder) {
-    const Schedule& schedule = problem_.schedule;
-    const Index every = deck_.checkpoint_every.value_or(most_steps);
-    Seconds& seconds = report_.seconds;
-    Progress progress(ranks_, "step", launch_.first_step, schedule.steps);
-    Pace pace(plan_.depth);
-    SubnormalWatch subnormals(team_);
-
-    for (Index step = launch_.first_step;;) {
-      const bool last = step == last_step() || ranks_.any(must_stop());
-      const bool snapshot = schedule.is_snapshot(step);
-      const bool checkpoint =
-          step < schedule.steps && (last || (step % every == 0 && step > launch_.first_step));
-      if (verifier_)
-        seconds.verify += timed([&] { verifier_->observe(step, snapshot || checkpoint); });
-      if (snapshot) {
-        const bool behind = report_.overlap_output && !last && !checkpoint;
-        seconds.output += timed(
-            [&] { behind ? recorder.snapshot_in_background(step) : recorder.snapshot(step); });
-      }
-      if (checkpoint)
-        seconds.output += timed([&] {
-          recorder.checkpoint(step, verifier_ ? verifier_->report().fault : std::nullopt);
-        });
-      if (last) return;
-      if (!options_.quiet) progress.show(step);
-      recorder.check_background();
-
-      Index stop = std::min({schedule.next_snapshot(step), round_up(step + 1, every), last_step(),
-                             step + pace.steps()});
-      if (verifier_) stop = std::min(stop, verifier_->next_stop(step));
-      subnormals.before();
-      const double took = timed([&] { solver.advance(step, stop - step); });
-      if (const auto warning = subnormals.after(); warning && !options_.quiet)
-        warn(ranks_, *warning);
-      pace.learn(stop - step, took);
-      seconds.stepping += took;
-      step = stop;
-    }
-  }
-
-  /// Of this launch, unless it is stopped.
-  [[nodiscard]] Index last_step() const {
-    return std::min(problem_.schedule.steps,
-                    launch_.first_step + options_.most_steps.value_or(most_steps));
-  }
-
   [[nodiscard]] bool must_stop() const {
     return options_.output && (stop_requested() || (options_.most_seconds &&
                                                     clock_.seconds() >= *options_.most_seconds));
   }
 
-  /// The ranks meet afterwards, so that one phase's stragglers are not charged to the next.
-  template <class Work>
-  [[nodiscard]] double timed(Work work) const {
-    return ranks_.max(seconds_of(work));
-  }
-
-  /// What can be refused without reading the fields is refused first, since reading takes time.
-  Plan checked_plan() {
-    check_files(0);
-    const Numerics outline = outline_numerics(deck_);
-    Plan plan = Plan::make(outline, deck_.grid.dimensions, team_, options_.plan);
-    team_.require_memory(plan.device_bytes(outline), plan.host_bytes());
-    return plan;
-  }
-
-  Problem checked_problem() {
-    std::vector<std::string> warnings;
-    ranks_.on_rank_0([&] { warnings = check_coordinates(deck_); });
-    Problem problem = Problem::from(
-        deck_, ranks_, resumption_ ? std::optional(resumption_->state.dt) : std::nullopt);
-    std::ranges::move(advice_on(deck_, problem), std::back_inserter(warnings));
-    for (const std::string& warning : warnings) {
-      if (!options_.quiet) warn(ranks_, warning);
-    }
-    return problem;
-  }
-
-  [[nodiscard]] bool plans_checkpoints() const {
-    return deck_.checkpoint_every || options_.most_seconds || options_.most_steps;
-  }
-
-  void check_files(double bytes) {
-    if (!options_.output && (plans_checkpoints() || options_.resume)) {
-      throw InputError(
-          "checkpoints are kept beside the output; remove --no-output, or checkpoint.every, "
-          "--max-time, --max-steps and --resume");
-    }
-    ranks_.on_rank_0([&] {
-      if (!options_.output) return;
-      const std::vector<std::filesystem::path> inputs = options_.inputs(deck_.arrays());
-      const std::filesystem::path checkpoint = checkpoint_path(*options_.output);
-      const bool replaces = options_.overwrite || options_.resume;
-      if (!replaces && std::filesystem::exists(checkpoint)) {
-        throw InputError(fmt::format(
-            "{} is from an unfinished run; go on with --resume, or start afresh with --overwrite",
-            checkpoint.string()));
-      }
-      check_output(*options_.output, replaces, inputs, bytes);
-      for (const auto& companion : {checkpoint, xdmf_path(*options_.output)})
-        check_output(companion, true, inputs, 0);
-    });
-  }
-
-  void check_room() {
-    // A new checkpoint is written beside the last. A resumed run has that one already.
-    const int checkpoints = !plans_checkpoints()                     ? 0
-                            : deck_.checkpoint_every && !resumption_ ? 2
-                                                                     : 1;
-    check_files(report_.output_bytes + checkpoints * RunWriter::bytes_for(problem_.grid, 1));
-
-    // The reference and the copy of the field are each done without, if memory is short.
-    if (report_.verify.mode == VerifyMode::full) find_room_for_reference();
-    if (options_.overlap_output) find_room_for_copy();
-  }
-
   [[nodiscard]] double host_bytes() const {
-    const bool holds_reference = report_.verify.mode == VerifyMode::full && ranks_.rank() == 0;
+    const bool holds_reference =
+        report.verify.mode == VerifyMode::full && team_.ranks().rank() == 0;
     return plan_.host_bytes() +
            (holds_reference ? reference::Advection::bytes_for(problem_.numerics) : 0);
   }
@@ -210,7 +106,7 @@ class Run {
     const auto lack = team_.lack_of_memory(plan_.device_bytes(problem_.numerics), host_bytes());
     if (!lack) return;
     if (options_.verify == VerifyMode::full) throw MachineError(*lack + ", or --verify sampled");
-    report_.verify.mode = VerifyMode::sampled;
+    report.verify.mode = VerifyMode::sampled;
   }
 
   void find_room_for_copy() {
@@ -221,151 +117,86 @@ class Run {
     };
     std::vector<double> device_bytes = plan_.device_bytes(problem_.numerics);
     for (int i = 0; i < team_.size(); ++i)
-      device_bytes[i] += with_spare * copy_bytes(report_.tiles[team_.first() + i]);
+      device_bytes[i] += with_spare * copy_bytes(report.tiles[team_.first() + i]);
     if (team_.lack_of_memory(device_bytes, host_bytes() + plan_.host_bytes())) return;
-    report_.overlap_output = true;
-    for (TileReport& tile : report_.tiles) tile.bytes += copy_bytes(tile);
+    report.overlap_output = true;
+    for (TileReport& tile : report.tiles) tile.bytes += copy_bytes(tile);
   }
 
-  void open_fields() {
-    ranks_.together([&] {
-      initial_ = std::make_unique<DeckField>(deck_.initial, deck_.grid);
-      if (deck_.exact) exact_ = std::make_unique<DeckField>(*deck_.exact, deck_.grid);
-    });
-    // A bad exact solution must show now, not when the run is over.
-    if (deck_.exact && deck_.exact->where != deck_.initial.where)
-      check_values(*exact_, problem_.schedule.time(problem_.schedule.steps));
-  }
-
-  void check_values(const DeckField& field, double time) const {
-    ranks_.together([&] {
-      for (int worker = 0; worker < team_.size(); ++worker) {
-        for (const Box& slab : slabs(plan_.decomposition.box(team_.first() + worker)))
-          (void)field.sample(slab, time);
-      }
-    });
-  }
-
-  [[nodiscard]] Source first_field() const {
-    if (resumption_) return resumption_->field;
-    return [this](const Box& box) { return initial_->sample(box); };
-  }
-
-  void open_output(Recorder& recorder) {
-    std::string inputs = "[]";
-    ranks_.on_rank_0([&] {
-      if (options_.output) inputs = to_text(record_inputs(deck_.arrays()));
-    });
-    std::random_device random;
-    ResultHeader header{"run",
-                        deck_.text,
-                        parse_inputs(ranks_.broadcast(inputs)),
-                        {launch_},
-                        Status::running,
-                        ranks_.broadcast(fmt::format("{:08x}{:08x}", random(), random()))};
-    if (launch_.first_step == 0) {
-      resumption_.reset();
-      return recorder.start(header);
-    }
-    const ResultHeader& earlier = resumption_.value().state.header;
-    header.run_id = earlier.run_id;
-    header.launches.insert(header.launches.begin(), earlier.launches.begin(),
-                           earlier.launches.end());
-    note(ranks_, fmt::format("resuming from step {}", count_text(launch_.first_step)));
-    recorder.resume(header, std::exchange(resumption_, std::nullopt).value());
-  }
-
-  void describe_plan() {
-    const Schedule& schedule = problem_.schedule;
-    report_.grid = problem_.grid;
-    report_.numerics = problem_.numerics;
-    report_.dt = schedule.dt;
-    report_.first_step = launch_.first_step;
-    report_.steps = report_.planned_steps = schedule.steps;
-    report_.time = schedule.time(schedule.steps);
-    report_.snapshots = schedule.snapshots();
-    if (options_.output)
-      report_.output_bytes = RunWriter::bytes_for(problem_.grid, report_.snapshots);
-    report_.split = launch_.split;
-    report_.halo_depth = plan_.depth;
-    report_.kernel = plan_.kernel;
-
-    const auto cells = static_cast<double>(problem_.grid.box().volume());
-    report_.verify.mode =
-        resolve(options_.verify, cells * static_cast<double>(last_step() - launch_.first_step));
-    Index halo_values = 0;
-    for (const TileHalo& tile : plan_.halo.tiles) halo_values += tile.outbox_size;
-    report_.exchange_bytes = 8 * ranks_.sum(halo_values);
-    const std::vector<double> bytes = ranks_.concatenate(plan_.device_bytes(problem_.numerics));
-    for (int tile = 0; tile < std::ssize(bytes); ++tile) {
-      report_.tiles.push_back({team_.roster()[tile], plan_.decomposition.box(tile), bytes[tile]});
-    }
-  }
-
-  void judge(const RunState& state) {
-    report_.steps = state.record.step;
-    report_.time = state.record.time;
-    report_.digest = state.record.digest;
-    report_.initial_mass = state.initial_mass;
-    report_.final_mass = state.record.mass;
-
-    std::vector<std::string>& failures = report_.failures;
-    if (report_.verify.fault) failures.push_back(*report_.verify.fault);
-    if (!state.failure.empty() && state.failure != report_.verify.fault)
-      failures.push_back(state.failure);
-    // Written so that a NaN fails.
-    if (deck_.max_error && report_.error && !(report_.error->max <= *deck_.max_error)) {
-      failures.push_back(fmt::format("the largest error, {:.6g}, is above verify.max_error, {:g}",
-                                     report_.error->max, *deck_.max_error));
-    }
-    report_.status = !failures.empty()                       ? Status::failed
-                     : report_.steps < report_.planned_steps ? Status::stopped
-                                                             : Status::ok;
-  }
-
-  [[nodiscard]] std::vector<double> busy_seconds() const {
-    std::vector<double> seconds(team_.size());
-    for (int i = 0; i < team_.size(); ++i) seconds[i] = team_.device(i).busy_seconds();
-    return ranks_.concatenate(seconds);
-  }
-
-  void describe_times(const Solver& solver, const std::vector<double>& busy_before) {
-    const std::vector<double> busy = busy_seconds();
-    for (std::size_t i = 0; i < busy.size(); ++i)
-      report_.tiles[i].seconds = busy[i] - busy_before[i];
-    report_.halo_bytes = ranks_.sum(solver.exchange().bytes());
-    report_.halo_wait_seconds = ranks_.max(solver.exchange().wait_seconds());
-    report_.halo_transport = solver.exchange().transport();
-    report_.seconds.setup = ranks_.max(report_.seconds.setup);
-    report_.seconds.total = ranks_.max(clock_.seconds());
-  }
-
-  Stopwatch clock_;
-  AdvectionDeck deck_;
+  Problem problem_;
+  Plan plan_;
   const RunOptions& options_;
   const Team& team_;
-  const Communicator& ranks_;
-  Plan plan_;
-  std::optional<Resumption> resumption_;
-  Problem problem_;
-  LaunchRecord launch_;
-  std::unique_ptr<DeckField> initial_, exact_;
-  std::unique_ptr<Verifier> verifier_;
-  RunReport report_;
+  const Stopwatch& clock_;
+  Index last_step_;
 };
+
+Problem advised_problem(const AdvectionDeck& deck, const std::optional<Resumption>& earlier,
+                        const Communicator& ranks) {
+  std::vector<std::string> warnings;
+  ranks.on_rank_0([&] { warnings = check_coordinates(deck); });
+  Description description = deck.describe();
+  if (earlier) description.dt = earlier->state.dt;
+  Problem problem = Problem::from(description, deck.timing, ranks);
+  std::ranges::move(advice_on(deck, problem), std::back_inserter(warnings));
+  for (const std::string& warning : warnings) warn(ranks, warning);
+  return problem;
+}
+
+RunReport recall(RunReport report, const RunState& state, const RunOptions& options,
+                 const Team& team) {
+  note(team.ranks(), fmt::format("{} is already finished, at step {}",
+                                 options.output.value().string(), count_text(report.first_step)));
+  report.verify.mode = VerifyMode::off;
+  report.halo_transport = team.on_gpus() ? "device" : "host";
+  report.judge(state, {});
+  return report;
+}
 
 }  // namespace
 
-double RunReport::updates_per_second() const {
-  const double updates =
-      static_cast<double>(grid.box().volume()) * static_cast<double>(steps - first_step);
-  return seconds.stepping > 0 ? updates / seconds.stepping : 0;
+RunReport run(AdvectionDeck deck, const RunOptions& options, const Team& team) {
+  // What can be refused without reading the fields is refused first, since reading takes time.
+  const Stopwatch clock;
+  RunFiles files(deck, options, team.ranks());
+  const Plan plan = Plan::that_fits(deck.describe(), deck.timing, team, options.plan);
+  files.find_earlier();
+  const std::optional<Resumption>& earlier = files.earlier();
+  const Problem problem = advised_problem(deck, earlier, team.ranks());
+  Launch launch(problem, plan, files.first_step(), options, team, clock);
+  if (earlier && earlier->from_output && files.first_step() == problem.schedule.steps)
+    return recall(launch.report, earlier->state, options, team);
+  files.check_room(launch.report.output_bytes);
+  launch.fit_in_memory();
+
+  // A bad exact solution must show now, not when the run is over.
+  std::unique_ptr<DeckField> exact;
+  team.ranks().together([&] {
+    if (deck.exact) exact = std::make_unique<DeckField>(*deck.exact, deck.grid);
+  });
+  if (deck.exact && deck.exact->where != deck.initial.where)
+    launch.check_values([&](const Box& box) { return exact->sample(box, launch.report.time); });
+  if (options.dry_run) {
+    launch.check_values(problem.initial);
+    return launch.report;
+  }
+  const auto open = [&](Recorder& recorder, const LaunchRecord& record) {
+    files.open(recorder, record);
+  };
+  return launch.solve(earlier ? earlier->field : problem.initial,
+                      {open, exact.get(), deck.max_error, deck.checkpoint_every});
 }
 
-RunReport run(AdvectionDeck deck, const RunOptions& options, const Team& team) {
-  Run launch(std::move(deck), options, team);
-  if (launch.finished()) return launch.recall();
-  return options.dry_run ? launch.dry_run() : launch.solve();
+RunReport run(const Description& description, const Timing& timing, const RunOptions& options,
+              const Team& team) {
+  const Stopwatch clock;
+  const Plan plan = Plan::that_fits(description, timing, team, options.plan);
+  const Problem problem = Problem::from(description, timing, team.ranks());
+  Launch launch(problem, plan, 0, options, team, clock);
+  launch.fit_in_memory();
+  return launch.solve(problem.initial, {[](Recorder& recorder, const LaunchRecord& /*record*/) {
+                        recorder.start({});
+                      }});
 }
 
 }  // namespace windward

@@ -6,10 +6,12 @@
 
 #include "comm/progress.hpp"
 #include "core/text.hpp"
+#include "deck/advection_deck.hpp"
 #include "devices/host.hpp"
 #include "reference/sum.hpp"
 #include "results/run_file.hpp"
 #include "solver/totals.hpp"
+#include "verify/comparison.hpp"
 #include "verify/serial_run.hpp"
 
 namespace windward {
@@ -30,13 +32,15 @@ AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& pa
   }
   if (file.snapshots().empty()) throw InputError(path.string() + " holds no whole snapshot");
 
-  const double needed = reference::Advection::bytes_for(outline_numerics(deck));
+  const double needed = reference::Advection::bytes_for(
+      outline_numerics(deck.describe(), deck.timing.factor != nullptr));
   if (needed > free_host_bytes()) {
     throw MachineError(
         fmt::format("too little memory: the serial reference needs {}, and this node has {} free; "
                     "use a larger one",
                     bytes_text(needed), bytes_text(free_host_bytes())));
   }
+  deck.settings.dt = file.dt();
   return deck;
 }
 
@@ -45,7 +49,7 @@ class FileCheck {
   explicit FileCheck(const std::filesystem::path& path)
       : file_(path),
         deck_(stored_deck(file_, path)),
-        problem_(Problem::from(deck_, alone_, file_.dt())) {}
+        problem_(Problem::from(deck_.describe(), deck_.timing, alone_)) {}
 
   FileVerdict check() {
     const Schedule& schedule = problem_.schedule;
@@ -85,8 +89,7 @@ class FileCheck {
     const Box domain = problem_.grid.box();
     Patch field = file_.read(0, domain);
     if (digest_of(field, domain) == file_.snapshots().front().digest) return field;
-    const DeckField initial(deck_.initial, deck_.grid);
-    for (const Box& slab : slabs(domain)) field.paste(initial.sample(slab));
+    for (const Box& slab : slabs(domain)) field.paste(problem_.initial(slab));
     return field;
   }
 

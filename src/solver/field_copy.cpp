@@ -15,7 +15,7 @@ FieldCopy::FieldCopy(const Solver& solver)
       const auto [reader, is_new] = readers_.try_emplace(team.claim(worker).gpu);
       if (is_new) reader->second = claim_device(team.claim(worker));
       // In the order of the file, so that each slab is one run of memory.
-      view_[worker] = {reader->second.get(), arrays_[worker].get(), Layout(owned), owned};
+      view_[worker] = {reader->second.get(), arrays_[worker], Layout(owned), owned};
       // A first read pins host memory, which would hold up every thread's CUDA calls later.
       if (is_new) (void)view_[worker].read(slabs(owned).front());
     }
@@ -28,7 +28,7 @@ FieldView FieldCopy::take() {
     const auto& [device, array, layout, owned] = present[worker];
     if (owned.empty()) return;
     const BlockCopy block = plan_copy(layout, owned, view_[worker].layout, owned);
-    device->copy_blocks(arrays_[worker].get(), array, {&block, 1});
+    device->copy_blocks(arrays_[worker], array, {&block, 1});
     device->finish();
   });
   return view_;

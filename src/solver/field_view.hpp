@@ -12,7 +12,7 @@ namespace windward {
 /// Where one tile's cells lie, and the device through which the host reads them.
 struct TileView {
   Device* device;
-  const double* array;
+  std::span<const double> array;
   Layout layout;
   Box owned;
 

@@ -30,8 +30,8 @@ HaloExchange::HaloExchange(const HaloPlan& plan, const Team& team,
 HaloExchange::~HaloExchange() {
   // After a failure in the middle of an exchange, MPI may use these until the job ends.
   if (!messages_.in_flight()) return;
-  for (Buffer* buffer : {&outgoing_, &incoming_})
-    [[maybe_unused]] const double* kept = buffer->release();
+  outgoing_.abandon();
+  incoming_.abandon();
 }
 
 const char* HaloExchange::transport() const {
@@ -54,7 +54,7 @@ void HaloExchange::pack(int worker) {
   const TileHalo& halo = plan_.tiles[worker];
   Device& device = team_.device(worker);
   Mailbox& mine = mailboxes_[worker];
-  double* const field = tiles_[worker]->field();
+  const std::span<double> field = tiles_[worker]->field();
   device.copy_blocks(field, field, halo.wraps);
   if (!between_tiles()) return;
 
@@ -63,14 +63,14 @@ void HaloExchange::pack(int worker) {
     if (const Mailbox* theirs = local(parcel.to_tile))
       device.wait(Queue::compute, *theirs->fetched);
   }
-  device.copy_blocks(mine.outbox.get(), field, halo.packs);
+  device.copy_blocks(mine.outbox, field, halo.packs);
   mine.packed->record(Queue::compute);
   // This also keeps the next parcels out of the inbox until the last are unpacked.
   device.wait(Queue::transfer, *mine.packed);
   for (const Parcel& parcel : halo.sent) {
     if (local(parcel.to_tile) != nullptr) continue;
-    device.copy(outgoing_.get() + parcel.elsewhere, mine.outbox.get() + parcel.in_box, parcel.count,
-                Queue::transfer);
+    device.copy(outgoing_.part(parcel.elsewhere, parcel.count),
+                mine.outbox.part(parcel.in_box, parcel.count), Queue::transfer);
   }
   mine.posted->record(Queue::transfer);
 }
@@ -83,10 +83,10 @@ void HaloExchange::send() {
   for (int worker = team_.size() - 1; worker >= 0; --worker)
     mailboxes_[worker].posted->synchronize();
   for (const auto& [rank, message] : plan_.incoming) {
-    messages_.receive(rank, std::span(incoming_.get() + message.first, message.count));
+    messages_.receive(rank, incoming_.part(message.first, message.count));
   }
   for (const auto& [rank, message] : plan_.outgoing) {
-    messages_.send(rank, std::span(outgoing_.get() + message.first, message.count));
+    messages_.send(rank, outgoing_.part(message.first, message.count));
   }
 }
 
@@ -105,12 +105,12 @@ void HaloExchange::unpack(int worker) {
     const Mailbox* theirs = local(parcel.from_tile);
     if (theirs != nullptr) device.wait(Queue::transfer, *theirs->packed);
     const Buffer& from = theirs != nullptr ? theirs->outbox : incoming_;
-    device.copy(mine.inbox.get() + parcel.in_box, from.get() + parcel.elsewhere, parcel.count,
-                Queue::transfer);
+    device.copy(mine.inbox.part(parcel.in_box, parcel.count),
+                from.part(parcel.elsewhere, parcel.count), Queue::transfer);
   }
   mine.fetched->record(Queue::transfer);
   device.wait(Queue::compute, *mine.fetched);
-  device.copy_blocks(tiles_[worker]->field(), mine.inbox.get(), halo.unpacks);
+  device.copy_blocks(tiles_[worker]->field(), mine.inbox, halo.unpacks);
 }
 
 }  // namespace windward

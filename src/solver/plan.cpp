@@ -82,6 +82,14 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
           team.on_gpus()};
 }
 
+Plan Plan::that_fits(const Description& description, const Timing& timing, const Team& team,
+                     const PlanOptions& options) {
+  const Numerics outline = outline_numerics(description, timing.factor != nullptr);
+  Plan plan = make(outline, grid_of(description).dimensions, team, options);
+  team.require_memory(plan.device_bytes(outline), plan.host_bytes());
+  return plan;
+}
+
 std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
   const int arrays = 2 + (numerics.uniform ? 0 : numerics.moving_axes());
   std::vector<double> bytes;

@@ -5,6 +5,7 @@
 
 #include "comm/halo_plan.hpp"
 #include "core/decomposition.hpp"
+#include "problem/problem.hpp"
 #include "team/team.hpp"
 
 namespace windward {
@@ -34,6 +35,9 @@ struct Plan {
   /// Collective. An outline of the numerics is enough.
   static Plan make(const Numerics& numerics, int dimensions, const Team& team,
                    const PlanOptions& options);
+  /// The same, but it throws a MachineError unless the team has the memory.
+  static Plan that_fits(const Description& description, const Timing& timing, const Team& team,
+                        const PlanOptions& options);
 
   /// What each of this rank's workers needs on its device.
   [[nodiscard]] std::vector<double> device_bytes(const Numerics& numerics) const;

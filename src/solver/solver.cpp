@@ -6,42 +6,62 @@
 
 namespace windward {
 
-Solver::Solver(const Problem& problem, const Plan& plan, const Team& team, const Source& initial)
-    : problem_(problem), plan_(plan), team_(team), tiles_(team.size()) {
+Solver::Solver(Problem problem, Plan plan, const Team& team, const Source& field, Index step)
+    : problem_(std::move(problem)),
+      plan_(std::move(plan)),
+      team_(team),
+      step_(step),
+      tiles_(team.size()) {
   for (int axis = 0; axis < 3; ++axis) {
-    shared_[axis] = problem.numerics.moving[axis] && plan.decomposition.split()[axis] > 1;
+    shared_[axis] = problem_.numerics.moving[axis] && plan_.decomposition.split()[axis] > 1;
   }
   team.ranks().together([&] {
     team.each([&](int worker) {
-      tiles_[worker] = std::make_unique<Tile>(team.device(worker), problem.numerics,
-                                              plan.decomposition.box(team.first() + worker),
-                                              plan.halo.tiles[worker].layout, plan.kernel);
+      tiles_[worker] = std::make_unique<Tile>(team.device(worker), problem_.numerics,
+                                              plan_.decomposition.box(team.first() + worker),
+                                              plan_.halo.tiles[worker].layout, plan_.kernel);
     });
-    exchange_ = std::make_unique<HaloExchange>(plan.halo, team, tiles_, plan.messages);
-    for (const auto& tile : tiles_) load(*tile, initial);
+    exchange_ = std::make_unique<HaloExchange>(plan_.halo, team, tiles_, plan_.messages);
+    const Trace trace("load");
+    for (const auto& tile : tiles_) {
+      for (const Box& slab : slabs(tile->owned())) tile->write(field(slab));
+    }
+    load_flow();
   });
 }
 
-void Solver::load(Tile& tile, const Source& initial) const {
-  const Trace trace("load");
-  for (const Box& slab : slabs(tile.owned())) tile.write(initial(slab));
-  // The flow does not change, so its halo is filled once, from its source.
+/// The flow's halo is filled from its source, and never exchanged.
+void Solver::load_flow() {
   for (int axis = 0; axis < 3; ++axis) {
     if (problem_.numerics.uniform || !problem_.numerics.moving[axis]) continue;
-    for (const Box& slab : slabs(tile.stored())) {
-      tile.write_courant(axis, problem_.courant(axis, slab));
+    for (const auto& tile : tiles_) {
+      for (const Box& slab : slabs(tile->stored()))
+        tile->write_courant(axis, problem_.courant(axis, slab));
     }
   }
 }
 
-void Solver::advance(Index step, Index count) {
+bool Solver::is_laid_out_for(const Numerics& numerics) const {
+  const auto shape = [](const Numerics& n) {
+    return std::tie(n.scheme, n.boundary, n.moving, n.uniform, n.backward);
+  };
+  return shape(numerics) == shape(problem_.numerics);
+}
+
+void Solver::change_flow(Problem problem) {
+  problem_ = std::move(problem);
+  for (const auto& tile : tiles_) tile->change_numerics(problem_.numerics);
+  team_.ranks().together([&] { load_flow(); });
+}
+
+void Solver::advance(Index count) {
   // Factors are evaluated for many exchanges at a time, since that has a cost to start.
   const Index batch = 256 * plan_.depth;
-  for (const Index end = step + count; step < end; step += batch) {
+  for (const Index end = step_ + count; step_ < end; step_ = std::min(step_ + batch, end)) {
     const std::vector<double> factors =
-        problem_.schedule.factors(step, std::min(batch, end - step));
+        problem_.schedule.factors(step_, std::min(batch, end - step_));
     for (Index first = 0; first < std::ssize(factors); first += plan_.depth) {
-      const Steps left = Steps{step, factors}.drop(first);
+      const Steps left = Steps{step_, factors}.drop(first);
       advance_to_next_exchange(left.take(std::min(plan_.depth, left.size())));
     }
   }

@@ -15,10 +15,15 @@ namespace windward {
 /// a plain getter is collective, and is called by the main thread.
 class Solver {
  public:
-  Solver(const Problem& problem, const Plan& plan, const Team& team, const Source& initial);
+  /// `field` is that of `step`.
+  Solver(Problem problem, Plan plan, const Team& team, const Source& field, Index step);
 
-  /// Takes `count` steps, the first of which is number `step`, and waits for the devices.
-  void advance(Index step, Index count);
+  /// Takes `count` steps, and waits for the devices.
+  void advance(Index count);
+
+  /// Whether the tiles would do for these numerics. If so, a problem with them can take over.
+  [[nodiscard]] bool is_laid_out_for(const Numerics& numerics) const;
+  void change_flow(Problem problem);
 
   /// A box of the field, which may wrap around periodic axes, and the rank that wants it.
   struct Wanted {
@@ -30,6 +35,7 @@ class Solver {
 
   /// Of the present field, until the next step.
   [[nodiscard]] FieldView view() const;
+  [[nodiscard]] Index step() const { return step_; }
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] const Team& team() const { return team_; }
@@ -37,14 +43,15 @@ class Solver {
   [[nodiscard]] const HaloExchange& exchange() const { return *exchange_; }
 
  private:
-  void load(Tile& tile, const Source& initial) const;
+  void load_flow();
   void advance_to_next_exchange(Steps steps);
   /// Has every worker do something to its tile, on its device's busy clock.
   void on_tiles(const std::function<void(Tile&)>& work);
 
-  const Problem& problem_;
-  const Plan& plan_;
+  Problem problem_;
+  Plan plan_;
   const Team& team_;
+  Index step_;
   std::vector<std::unique_ptr<Tile>> tiles_;
   std::unique_ptr<HaloExchange> exchange_;
   /// The moving axes along which the domain is split.

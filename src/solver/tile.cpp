@@ -15,7 +15,7 @@ Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Lay
 
   const auto allocate = [&](Buffer& buffer) {
     buffer = device.allocate(layout.size(), Memory::device);
-    return buffer.get() + layout.origin();
+    return layout.origin_in(buffer);
   };
   allocate(field_);
   allocate(next_);
@@ -30,13 +30,18 @@ Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Lay
   }
 }
 
-void Tile::upload(double* array, const Patch& patch) {
+void Tile::change_numerics(const Numerics& numerics) {
+  numerics_ = numerics;
+  pass_.stencil = Stencil::of(numerics);
+}
+
+void Tile::upload(std::span<double> array, const Patch& patch) {
   device_.upload(array, patch.values, plan_copy(Layout(patch.box), patch.box, layout_, patch.box));
 }
 
-void Tile::write(const Patch& patch) { upload(field_.get(), patch); }
+void Tile::write(const Patch& patch) { upload(field_, patch); }
 
-void Tile::write_courant(int axis, const Patch& patch) { upload(courant_[axis].get(), patch); }
+void Tile::write_courant(int axis, const Patch& patch) { upload(courant_[axis], patch); }
 
 int Tile::next_pass(Index steps_left) const {
   return pass_lengths_[std::min(steps_left, std::ssize(pass_lengths_) - 1)];
@@ -50,8 +55,8 @@ void Tile::run_pass(const Box& cells, Steps steps) {
   pass_.target = layout_.to_storage(cells);
   pass_.steps = static_cast<int>(steps.size());
   pass_.first_step = steps.first;
-  pass_.in = field_.get() + layout_.origin();
-  pass_.out = next_.get() + layout_.origin();
+  pass_.in = layout_.origin_in(field_);
+  pass_.out = layout_.origin_in(next_);
   if (!numerics_.uniform) std::ranges::copy(steps.factors, pass_.factor.begin());
   device_.advance(pass_);
 }
@@ -78,7 +83,7 @@ void Tile::advance(Steps steps) {
       run_pass(cells, steps.take(count));
     }
     interior_done_ = {};
-    field_.swap(next_);
+    std::swap(field_, next_);
     steps = steps.drop(count);
   }
 }

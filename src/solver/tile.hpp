@@ -29,12 +29,14 @@ class Tile {
   /// The owned cells and their halo.
   [[nodiscard]] const Box& stored() const { return layout_.box(); }
   /// The present field, for the halo exchange.
-  [[nodiscard]] double* field() const { return field_.get(); }
+  [[nodiscard]] std::span<double> field() const { return field_; }
 
+  /// To others that need the same layout.
+  void change_numerics(const Numerics& numerics);
   void write(const Patch& patch);
   void write_courant(int axis, const Patch& patch);
   /// Of the present field, until the next step.
-  [[nodiscard]] TileView view() const { return {&device_, field_.get(), layout_, owned_}; }
+  [[nodiscard]] TileView view() const { return {&device_, field_, layout_, owned_}; }
 
   // Between two exchanges a tile takes its steps in passes. Each pass also
   // advances as much of the halo as the later ones will read.
@@ -50,7 +52,7 @@ class Tile {
   [[nodiscard]] int next_pass(Index steps_left) const;
   [[nodiscard]] Box target(Index steps_after) const;
   void run_pass(const Box& cells, Steps steps);
-  void upload(double* array, const Patch& patch);
+  void upload(std::span<double> array, const Patch& patch);
 
   Device& device_;
   Numerics numerics_;

@@ -26,12 +26,6 @@ std::uint64_t digest_of(const Patch& patch, const Box& domain, Index first, Inde
 
 }  // namespace
 
-Accumulator merge_ranks(const Accumulator& mine, const Communicator& ranks) {
-  Accumulator::Words words = mine.words();
-  ranks.sum(words);
-  return Accumulator(words);
-}
-
 std::uint64_t digest_of(const Patch& patch, const Box& domain) {
   return digest_of(patch, domain, 0, patch.box.volume());
 }
@@ -58,8 +52,8 @@ void Totals::add(const Patch& patch, const Box& domain) {
 }
 
 void Totals::merge(const Communicator& ranks) {
-  sum = merge_ranks(sum, ranks);
-  absolute_sum = merge_ranks(absolute_sum, ranks);
+  sum = ranks.sum(sum);
+  absolute_sum = ranks.sum(absolute_sum);
   digest = ranks.sum(static_cast<Index>(digest));
   not_finite = ranks.sum(not_finite);
 }
@@ -87,8 +81,8 @@ void ErrorTotals::add(const Patch& field, const Patch& exact) {
 
 ErrorNorms ErrorTotals::norms(const Communicator& ranks, Index cells) const {
   const auto count = static_cast<double>(cells);
-  ErrorNorms norms{ranks.max(max_), merge_ranks(absolute_sum_, ranks).value() / count,
-                   std::sqrt(merge_ranks(square_sum_, ranks).value() / count)};
+  ErrorNorms norms{ranks.max(max_), ranks.sum(absolute_sum_).value() / count,
+                   std::sqrt(ranks.sum(square_sum_).value() / count)};
   if (std::isnan(norms.l1)) norms.max = norms.l1;  // a maximum passes NaNs over
   return norms;
 }

@@ -10,9 +10,6 @@
 
 namespace windward {
 
-/// Collective: the merger of every rank's accumulator.
-Accumulator merge_ranks(const Accumulator& mine, const Communicator& ranks);
-
 /// A patch's share of the digest of a field on `domain`.
 std::uint64_t digest_of(const Patch& patch, const Box& domain);
 

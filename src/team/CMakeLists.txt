@@ -1,1 +1,1 @@
-windward_library(team PUBLIC windward_comm windward_devices windward_results)
+windward_library(team PUBLIC windward_comm windward_devices)

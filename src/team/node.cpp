@@ -46,8 +46,8 @@ Node::Node(const Communicator& all_ranks, const DeviceOptions& options, bool in_
   const GpuInventory found = looks ? detect_gpus(in_detail || options.requirements.best)
                                    : GpuInventory{{}, "--backend is cpu"};
   std::vector<std::vector<Gpu>> seen;
-  for (const std::string& text : ranks_.all_gather(to_text(found.gpus)))
-    seen.push_back(parse_gpus(text));
+  for (const std::string& text : ranks_.all_gather(to_bytes(found.gpus)))
+    seen.push_back(from_bytes<std::vector<Gpu>>(text));
   choice_ = choose_gpus(seen, options.requirements);
 
   if (found.gpus.empty()) {

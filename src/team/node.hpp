@@ -2,10 +2,10 @@
 
 #include "comm/communicator.hpp"
 #include "devices/decide.hpp"
+#include "windward/description.hpp"
 
 namespace windward {
 
-enum class Backend { automatic, cuda, cpu };
 inline constexpr std::array backend_names{"auto", "cuda", "cpu"};
 
 inline constexpr int most_workers = 1024;
@@ -18,6 +18,8 @@ struct DeviceOptions {
   Requirements requirements;
   /// On each node.
   std::optional<Index> expected_gpus;
+  /// Whether threads are bound to cores, beside their GPUs.
+  bool binds_threads = true;
 };
 
 /// This rank's node: its GPUs and cores, and how its ranks divide them.

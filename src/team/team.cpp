@@ -37,38 +37,16 @@ Team::Team(const Communicator& ranks, const DeviceOptions& options, const Device
     mine.push_back(
         {ranks.rank(), i, host_name(), gpus ? gpu->uuid : "cpu", gpus ? gpu->name : processor});
   }
-  for (const std::string& text : ranks.all_gather(to_text(mine))) {
-    for (WorkerInfo& worker : parse_workers(text)) roster_.push_back(std::move(worker));
-  }
+  roster_ = ranks.concatenate(mine);
 
   warning_ = ranks.first_text(node.cramped(gpus));
-  node.place_workers(gpus);
-  claim_devices(factory);
+  if (options.binds_threads) node.place_workers(gpus);
+  ranks.together([&] { devices_ = claim_devices(claims_, roster_, factory); });
 }
 
 Team::Team(const Claim& claim, const WorkerInfo& who, const DeviceFactory& factory)
     : claims_{claim}, roster_{who}, owners_(std::vector{1}) {
   devices_.push_back(factory(claim));
-}
-
-void Team::claim_devices(const DeviceFactory& factory) {
-  devices_.resize(claims_.size());
-  ranks_.together([&] {
-    each([&](int worker) {
-      try {
-        devices_[worker] = factory(claims_[worker]);
-      } catch (const Error& error) {
-        throw Error(error.code(),
-                    fmt::format("{} is unusable: {}", roster_[first() + worker].description(),
-                                error.what()));
-      }
-      // Workers take the cards in turn, so the first repeat ends the list.
-      for (int i = 0; on_gpus() && i < size() && (i == 0 || claims_[i].gpu != claims_[0].gpu);
-           ++i) {
-        devices_[worker]->befriend(claims_[i].gpu.value());
-      }
-    });
-  });
 }
 
 void Team::each(const std::function<void(int)>& work) const { on_threads(size(), work); }

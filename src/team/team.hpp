@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "backend/factory.hpp"
 #include "comm/communicator.hpp"
 #include "comm/halo_plan.hpp"
-#include "results/provenance.hpp"
+#include "team/claim.hpp"
 #include "team/node.hpp"
 
 namespace windward {
@@ -51,8 +50,6 @@ class Team {
                                                           double host_bytes) const;
 
  private:
-  void claim_devices(const DeviceFactory& factory);
-
   Communicator ranks_;
   Communicator node_;
   std::string warning_;

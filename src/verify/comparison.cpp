@@ -2,21 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <limits>
 
 #include "core/text.hpp"
 
 namespace windward {
-
-VerifyMode resolve(VerifyMode mode, double work) {
-  if (mode != VerifyMode::automatic) return mode;
-  return work <= 0x1p28 ? VerifyMode::full : VerifyMode::sampled;
-}
-
-bool same_bits(double a, double b) {
-  return std::bit_cast<std::uint64_t>(a) == std::bit_cast<std::uint64_t>(b);
-}
 
 void Comparison::compare(Index step, const Box& cells, const Patch& actual, const Patch& expected,
                          const Numerics& numerics, const LaunchRecord& launch) {

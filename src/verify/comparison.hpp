@@ -8,27 +8,10 @@
 #include "comm/communicator.hpp"
 #include "core/decomposition.hpp"
 #include "core/patch.hpp"
-#include "results/provenance.hpp"
+#include "reference/verdict.hpp"
+#include "team/worker.hpp"
 
 namespace windward {
-
-enum class VerifyMode { automatic, full, sampled, off };
-inline constexpr std::array verify_names{"auto", "full", "sampled", "off"};
-
-/// What `auto` means for so many cell updates, or products.
-VerifyMode resolve(VerifyMode mode, double work);
-
-struct VerifyReport {
-  VerifyMode mode = VerifyMode::off;
-  Index compared = 0;
-  Index unequal = 0;
-  /// The share of all the work that the compared values stand for.
-  double coverage = 0;
-  /// Names an unequal value and its device, if there is one.
-  std::optional<std::string> fault;
-};
-
-bool same_bits(double a, double b);
 
 /// Compares cells with the reference's, bit for bit, and works out whom to blame.
 class Comparison {

@@ -3,8 +3,10 @@
 #include "bench/plain_loop.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include "deck/advection_deck.hpp"
 #include "support/test_job.hpp"
 #include "verify/serial_run.hpp"
 
@@ -13,17 +15,16 @@ namespace {
 
 void expect_reference_cells(const std::vector<std::string>& settings) {
   constexpr Index steps = 2;
-  AdvectionDeck deck = parse_advection(
+  const AdvectionDeck deck = parse_advection(
       Deck("grid.cells = [29, 17, 15]\ninitial.q = 0\ntime.steps = 2", "trial", ""), settings);
-  deck.initial.source = Noise{1, -1, 2};
+  Description description = deck.describe();
+  description.initial = noise_field(deck.grid, 1, -1, 2);
   const Communicator alone;
   const Team team(alone, {Backend::cpu, 2});
-  const Problem problem = Problem::from(deck, alone);
-  const DeckField field(deck.initial, deck.grid);
-  PlainLoop loop(
-      problem, [&](const Box& box) { return field.sample(box); }, team);
+  const Problem problem = Problem::from(description, deck.timing, alone);
+  PlainLoop loop(problem, team);
   loop.rate(steps);
-  SerialRun serial(problem, field.sample(deck.grid.box()), 0);
+  SerialRun serial(problem, problem.initial(deck.grid.box()), 0);
   serial.advance_to(steps);
 
   // It fills no ghosts, so periodic edges go wrong.

@@ -6,6 +6,8 @@
 
 #include "check/finding.hpp"
 
+#include "core/bytes.hpp"
+
 namespace windward::test {
 namespace {
 
@@ -125,7 +127,9 @@ TEST(Choice, WhatIsUnknownIsNotZero) {
   make_l40(without_nvml[0]);
   for (Gpu& gpu : without_nvml) gpu.cores = gpu.load_percent = std::nullopt;
   EXPECT_EQ(shares({without_nvml}, {.best = 1}), Shares{"b"});
-  EXPECT_EQ(to_text(parse_gpus(to_text(all))), to_text(all));
+  Cards sent = from_bytes<Cards>(to_bytes(all));
+  ASSERT_EQ(sent.size(), all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) EXPECT_EQ(sent[i].members(), all[i].members());
 }
 
 TEST(Choice, KnowsWhichCardsItHasKernelsFor) {

@@ -1,6 +1,11 @@
 // The public functions for device memory, against the serial reference.
 
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
 #include <gtest/gtest.h>
+
+#include <future>
 
 #include <cmath>
 
@@ -14,7 +19,7 @@ namespace {
 
 Buffer on_gpu(Device& device, const std::vector<double>& values) {
   Buffer buffer = device.allocate(std::ssize(values), Memory::device);
-  device.copy(buffer.get(), values.data(), std::ssize(values), Queue::compute);
+  device.copy(buffer, values, Queue::compute);
   device.finish();
   return buffer;
 }
@@ -50,8 +55,8 @@ TEST(DeviceSum, AgreesWithTheReferenceAndTheHostInEveryWord) {
       dot.add_product(values[0][i], values[1][i]);
       host.add_product(values[0][i], values[1][i]);
     }
-    const DeviceSpan x(a.get() + 1, count - 1);
-    const DeviceSpan y(b.get() + 1, count - 1);
+    const DeviceSpan x(a.data() + 1, count - 1);
+    const DeviceSpan y(b.data() + 1, count - 1);
     EXPECT_TRUE(same_bits(exact_sum(x), sum.value()));
     EXPECT_TRUE(same_bits(exact_dot(x, y), dot.value()));
     ASSERT_EQ(accumulate_products(x, y).words(), host.words());
@@ -68,10 +73,31 @@ TEST(DeviceSum, CountsPast2To31) {
   }
   Device& device = team.device(0);
   const Buffer ones = device.allocate(count, Memory::device);
-  device.upload(ones.get(), std::array{1.0}, {{count, 1, 1}, 0, 0, {0}, {1}});
-  const DeviceSpan all(ones.get(), count);
+  device.upload(ones, std::array{1.0}, {{count, 1, 1}, 0, 0, {0}, {1}});
+  const DeviceSpan all(ones.data(), count);
   EXPECT_EQ(exact_sum(all), count);
   EXPECT_EQ(exact_dot(all, all), count);
+}
+
+// Whoever restores the thread's device by its number opens a context on GPU 0.
+TEST(DeviceSum, LeavesAThreadThatChoseNoGpuWithoutAContext) {
+  const Team team(world(), {backend(), 1});
+  const Buffer values = on_gpu(team.device(0), {1, 2, 3});
+  double* managed = nullptr;
+  ASSERT_EQ(cudaMallocManaged(reinterpret_cast<void**>(&managed), sizeof(double)), cudaSuccess);
+  *managed = 7;
+  auto* const get = reinterpret_cast<decltype(cuCtxGetCurrent)*>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetCurrent"));
+  const auto context_after_sums = [&] {
+    EXPECT_EQ(exact_sum(DeviceSpan(values.data(), 3)), 6);
+    EXPECT_EQ(exact_sum(DeviceSpan(managed, 1)), 7);
+    CUcontext context = nullptr;
+    get(&context);
+    return context;
+  };
+  EXPECT_EQ(std::async(std::launch::async, context_after_sums).get(), nullptr);
+  EXPECT_NE(context_after_sums(), nullptr) << "this thread has chosen one";
+  cudaFree(managed);
 }
 
 TEST(DeviceSum, RefusesHostMemoryAndLengthsThatDiffer) {

@@ -26,7 +26,8 @@ Values after_one_step(const Numerics& numerics, const Values& q, const Values& f
 
 Numerics line(Index cells, Scheme scheme, double courant) {
   Numerics numerics{{cells, 1, 1}, scheme};
-  numerics.courant[0] = courant;
+  numerics.backward[0] = courant < 0;
+  numerics.courant[0] = std::abs(courant);
   return numerics;
 }
 
@@ -44,7 +45,8 @@ TEST(Reference, UpwindMovesAShareDownwindAndWraps) {
 TEST(Reference, UpwindAxesActOnTheSameOldState) {
   Numerics numerics{{3, 3, 1}};
   numerics.moving = {true, true, false};
-  numerics.courant = {0.25, -0.5, 0};
+  numerics.backward = {false, true, false};
+  numerics.courant = {0.25, 0.5, 0};
   EXPECT_EQ(after_one_step(numerics, {0, 0, 0, 0, 8, 0, 0, 0, 0}),
             (Values{0, 4, 0, 0, 2, 2, 0, 0, 0}));
 }

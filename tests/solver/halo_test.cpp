@@ -55,7 +55,7 @@ TEST(Halo, HoldsTheCellsOfItsOwners) {
     for (int axis = 0; axis < 3; ++axis) {
       numerics.cells[axis] = dice.whole(1, 11);
       numerics.moving[axis] = axis == trial % 3 || dice.one_in(2);
-      if (numerics.uniform && numerics.moving[axis]) numerics.courant[axis] = dice.real(-0.3, 0.3);
+      if (numerics.uniform && numerics.moving[axis]) numerics.backward[axis] = dice.one_in(2);
       if (!numerics.uniform) numerics.boundary[axis] = static_cast<Boundary>(dice.whole(0, 2));
     }
     Index3 split{1, 1, 1};

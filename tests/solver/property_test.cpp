@@ -111,24 +111,25 @@ void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
                            seed, fmt::join(trial.settings, " "), fmt::join(trial.noisy_axes, ","),
                            trial.workers, fmt::join(plan.split, ","),
                            plan.steps_per_pass.value_or(0), plan.halo_depth.value_or(0)));
-  AdvectionDeck deck = parse_advection(Deck("initial.q = 0", "trial", ""), trial.settings);
-  deck.initial.source = Noise{seed, -trial.size, 2 * trial.size};
+  const AdvectionDeck deck = parse_advection(Deck("initial.q = 0", "trial", ""), trial.settings);
+  Description problem = deck.describe();
+  problem.initial = noise_field(deck.grid, seed, -trial.size, 2 * trial.size);
   for (const int axis : trial.noisy_axes) {
     const double speed = deck.grid.spacing(axis);
-    deck.velocity.components[axis].source = Noise{seed + 1 + axis, -speed, speed};
+    problem.flow.velocity[axis] = noise_field(deck.grid, seed + 1 + axis, -speed, speed);
   }
   const Team team(world(), {backend(), trial.workers});
   RunOptions options = trial.options;
 
   options.quiet = true;
   options.verify = VerifyMode::full;
-  const RunReport full = run(deck, options, team);
+  const RunReport full = run(problem, deck.timing, options, team);
   EXPECT_EQ(full.failures, std::vector<std::string>{});
   EXPECT_EQ(full.verify.compared, deck.grid.box().volume() * full.snapshots);
 
   // Sampling cuts the run into other passes, and must raise no false alarm.
   options.verify = VerifyMode::sampled;
-  const RunReport sampled = run(deck, options, team);
+  const RunReport sampled = run(problem, deck.timing, options, team);
   EXPECT_EQ(sampled.failures, std::vector<std::string>{});
   EXPECT_EQ(sampled.digest, full.digest);
   EXPECT_GT(sampled.verify.compared, 0);

@@ -49,11 +49,12 @@ class FaultyDevice final : public ForwardingDevice {
     }
   }
 
-  void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
+  void copy_blocks(std::span<double> to, std::span<const double> from,
+                   std::span<const BlockCopy> blocks) override {
     ForwardingDevice::copy_blocks(to, from, blocks);
-    if (kind_ != "halo" || !fields_.contains(to)) return;
+    if (kind_ != "halo" || !fields_.contains(to.data())) return;
     for (const BlockCopy& block : blocks)
-      change(to, block.to, block.extent, block.to_stride, flipped);
+      change(to.data(), block.to, block.extent, block.to_stride, flipped);
   }
 
   void sum_products(const Products& products, Queue queue) override {
@@ -67,11 +68,10 @@ class FaultyDevice final : public ForwardingDevice {
     });
   }
 
-  void copy(double* to, const double* from, Index count, Queue queue) override {
-    for (int i = 0; i < (kind_ == "slow" ? 10 : 1); ++i)
-      ForwardingDevice::copy(to, from, count, queue);
-    if (kind_ == "link" && queue == Queue::transfer && count > 1)
-      ForwardingDevice::copy(to, from + 1, 1, queue);
+  void copy(std::span<double> to, std::span<const double> from, Queue queue) override {
+    for (int i = 0; i < (kind_ == "slow" ? 10 : 1); ++i) ForwardingDevice::copy(to, from, queue);
+    if (kind_ == "link" && queue == Queue::transfer && from.size() > 1)
+      ForwardingDevice::copy(to, from.subspan(1, 1), queue);
   }
 
   double spin(double count) override {
@@ -84,9 +84,11 @@ class FaultyDevice final : public ForwardingDevice {
               double (*spoil)(double)) {
     const Index3 dense{1, extent[0], extent[0] * extent[1]};
     std::vector<double> values(dense[2] * extent[2]);
-    download(values, array, {extent, first, 0, stride, dense});
+    const std::span whole(array, array + first + extent[0] + (extent[1] - 1) * stride[1] +
+                                     (extent[2] - 1) * stride[2]);
+    download(values, whole, {extent, first, 0, stride, dense});
     for (double& value : values) value = spoil(value);
-    upload(array, values, {extent, 0, first, dense, stride});
+    upload(whole, values, {extent, 0, first, dense, stride});
   }
 
   std::string kind_;

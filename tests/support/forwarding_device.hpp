@@ -14,16 +14,18 @@ class ForwardingDevice : public Device {
   [[nodiscard]] bool asynchronous() const override { return real_->asynchronous(); }
   void befriend(int gpu) override { real_->befriend(gpu); }
   Buffer allocate(Index count, Memory memory) override { return real_->allocate(count, memory); }
-  void copy(double* to, const double* from, Index count, Queue queue) override {
-    real_->copy(to, from, count, queue);
+  void copy(std::span<double> to, std::span<const double> from, Queue queue) override {
+    real_->copy(to, from, queue);
   }
-  void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
+  void copy_blocks(std::span<double> to, std::span<const double> from,
+                   std::span<const BlockCopy> blocks) override {
     real_->copy_blocks(to, from, blocks);
   }
-  void upload(double* to, std::span<const double> from, const BlockCopy& block) override {
+  void upload(std::span<double> to, std::span<const double> from, const BlockCopy& block) override {
     real_->upload(to, from, block);
   }
-  void download(std::span<double> to, const double* from, const BlockCopy& block) override {
+  void download(std::span<double> to, std::span<const double> from,
+                const BlockCopy& block) override {
     real_->download(to, from, block);
   }
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,

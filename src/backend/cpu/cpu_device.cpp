@@ -47,21 +47,28 @@ class CpuDevice final : public Device {
   Buffer allocate(Index count, Memory /*memory*/) override {
     Buffer buffer = map_pages(count);
     constexpr Index page = 4096 / sizeof(double);
-    for (Index i = 0; i < count; i += page) buffer.get()[i] = 0;
+    for (Index i = 0; i < count; i += page) buffer.data()[i] = 0;
     return buffer;
   }
 
-  void copy(double* to, const double* from, Index count, Queue /*queue*/) override {
-    std::copy_n(from, count, to);
+  void copy(std::span<double> to, std::span<const double> from, Queue /*queue*/) override {
+    BlockCopy::run(std::ssize(from)).require_within(to, from);
+    std::ranges::copy(from, to.begin());
   }
-  void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
-    for (const BlockCopy& block : blocks) copy_block(to, from, block);
+  void copy_blocks(std::span<double> to, std::span<const double> from,
+                   std::span<const BlockCopy> blocks) override {
+    for (const BlockCopy& block : blocks) {
+      block.require_within(to, from);
+      copy_block(to.data(), from.data(), block);
+    }
   }
-  void upload(double* to, std::span<const double> from, const BlockCopy& block) override {
-    copy_block_on_cores(to, from.data(), block);
+  void upload(std::span<double> to, std::span<const double> from, const BlockCopy& block) override {
+    block.require_within(to, from);
+    copy_block_on_cores(to.data(), from.data(), block);
   }
-  void download(std::span<double> to, const double* from, const BlockCopy& block) override {
-    copy_block_on_cores(to.data(), from, block);
+  void download(std::span<double> to, std::span<const double> from,
+                const BlockCopy& block) override {
+    upload(to, from, block);
   }
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,
@@ -74,7 +81,7 @@ class CpuDevice final : public Device {
   }
 
   void advance(const Pass& pass) override {
-    method_for(pass.stencil, pass.steps, kernels_).advance(pass, workspace_.get());
+    method_for(pass.stencil, pass.steps, kernels_).advance(pass, workspace_.data());
   }
 
   void sum_products(const Products& products, Queue /*queue*/) override {
@@ -131,7 +138,7 @@ Buffer map_pages(Index count) {
                     bytes_text(static_cast<double>(bytes))));
   }
   if (count > workspace_size) madvise(pages, bytes, MADV_HUGEPAGE);
-  return {static_cast<double*>(pages), [bytes](double* data) { munmap(data, bytes); }};
+  return {static_cast<double*>(pages), count, [bytes](double* data) { munmap(data, bytes); }};
 }
 
 std::vector<const KernelSet*> usable_kernels() {

@@ -79,51 +79,57 @@ class CudaDevice final : public Device {
   Buffer allocate(Index count, Memory memory) override {
     Buffer buffer = cuda::allocate(ordinal_, count, memory);
     if (memory == Memory::pinned) {
-      std::fill_n(buffer.get(), count, 0.0);
+      std::fill_n(buffer.data(), count, 0.0);
     } else {
-      WINDWARD_CUDA(cudaMemsetAsync(buffer.get(), 0, count * sizeof(double), compute().use()));
+      WINDWARD_CUDA(cudaMemsetAsync(buffer.data(), 0, count * sizeof(double), compute().use()));
       compute().synchronize();
     }
     return buffer;
   }
 
-  void copy(double* to, const double* from, Index count, Queue queue) override {
-    WINDWARD_CUDA(
-        cudaMemcpyAsync(to, from, count * sizeof(double), cudaMemcpyDefault, queues_[queue].use()));
+  void copy(std::span<double> to, std::span<const double> from, Queue queue) override {
+    BlockCopy::run(std::ssize(from)).require_within(to, from);
+    WINDWARD_CUDA(cudaMemcpyAsync(to.data(), from.data(), from.size_bytes(), cudaMemcpyDefault,
+                                  queues_[queue].use()));
   }
 
-  void copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks) override {
-    launch_copy_blocks(to, from, blocks, launch());
+  void copy_blocks(std::span<double> to, std::span<const double> from,
+                   std::span<const BlockCopy> blocks) override {
+    for (const BlockCopy& block : blocks) block.require_within(to, from);
+    launch_copy_blocks(to.data(), from.data(), blocks, launch());
     check(cudaGetLastError(), "launching a copy kernel");
   }
 
-  void upload(double* to, std::span<const double> from, const BlockCopy& block) override {
+  void upload(std::span<double> to, std::span<const double> from, const BlockCopy& block) override {
     const Index count = std::ssize(from);
-    double* const staged = staging(count, Memory::device);
-    const double* source = from.data();
+    const std::span<double> staged = staging(count, Memory::device);
     if (worth_pinning(count)) {
-      double* const pinned = staging(count, Memory::pinned);
-      copy_block_on_cores(pinned, from.data(), BlockCopy::run(count));
-      source = pinned;
+      const std::span<double> pinned = staging(count, Memory::pinned);
+      copy_block_on_cores(pinned.data(), from.data(), BlockCopy::run(count));
+      from = pinned;
     }
-    copy(staged, source, count, Queue::compute);
+    copy(staged, from, Queue::compute);
     copy_blocks(to, staged, {&block, 1});
     compute().synchronize();
   }
 
-  void download(std::span<double> to, const double* from, const BlockCopy& block) override {
+  void download(std::span<double> to, std::span<const double> from,
+                const BlockCopy& block) override {
+    block.require_within(to, from);
     const Index count = std::ssize(to);
-    const double* source = from + block.from;
     // A plain copy needs no kernel, and so need not wait while another stream's fill the card.
-    if (!block.contiguous()) {
-      double* const staged = staging(count, Memory::device);
+    if (block.contiguous()) {
+      from = from.subspan(block.from, count);
+    } else {
+      const std::span<double> staged = staging(count, Memory::device);
       copy_blocks(staged, from, {&block, 1});
-      source = staged;
+      from = staged;
     }
-    double* const landing = worth_pinning(count) ? staging(count, Memory::pinned) : to.data();
-    copy(landing, source, count, Queue::compute);
+    const std::span<double> landing = worth_pinning(count) ? staging(count, Memory::pinned) : to;
+    copy(landing, from, Queue::compute);
     compute().synchronize();
-    if (landing != to.data()) copy_block_on_cores(to.data(), landing, BlockCopy::run(count));
+    if (landing.data() != to.data())
+      copy_block_on_cores(to.data(), landing.data(), BlockCopy::run(count));
   }
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
@@ -184,15 +190,13 @@ class CudaDevice final : public Device {
   /// The driver would pass ordinary memory through a pinned buffer too, but on one core.
   static bool worth_pinning(Index count) { return count > slab_cells / 4 && count <= slab_cells; }
 
-  double* staging(Index count, Memory memory) {
-    auto& [buffer, size] = staging_[static_cast<int>(memory)];
-    if (count > size) {
-      buffer.reset();
-      size = 0;
+  std::span<double> staging(Index count, Memory memory) {
+    Buffer& buffer = staging_[static_cast<int>(memory)];
+    if (count > buffer.size()) {
+      buffer = {};
       buffer = cuda::allocate(ordinal_, count, memory);
-      size = count;
     }
-    return buffer.get();
+    return buffer.part(0, count);
   }
 
   void tick() {
@@ -205,8 +209,8 @@ class CudaDevice final : public Device {
   int shared_bytes_ = 0;
   double operations_per_byte_ = 0;
   Queues queues_;
-  /// In each kind of memory, with its size.
-  std::array<std::pair<Buffer, Index>, 2> staging_;
+  /// In each kind of memory.
+  std::array<Buffer, 2> staging_;
   /// The busy clock's starts and stops, in turn, since the last finish.
   std::deque<Marker> ticks_;
   std::size_t ticks_used_ = 0;

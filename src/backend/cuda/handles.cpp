@@ -24,7 +24,7 @@ Buffer allocate(int ordinal, Index count, Memory memory) {
                               bytes_text(static_cast<double>(bytes)), ordinal,
                               bytes_text(static_cast<double>(free))));
   }
-  return {static_cast<double*>(data), [ordinal, memory](double* held) {
+  return {static_cast<double*>(data), count, [ordinal, memory](double* held) {
             cudaSetDevice(ordinal);
             memory == Memory::pinned ? cudaFreeHost(held) : cudaFree(held);
           }};

@@ -30,7 +30,8 @@ constexpr int ahead = 2;
 /// Unlike __syncthreads, this lets the two warps meet from different lines.
 __device__ void end_turn() { __barrier_sync(0); }
 
-__device__ void step_row(const Weights<double>& w, LaneCells<width>& u, double left, LaneCells<width>& handed) {
+__device__ void step_row(const Weights<double>& w, LaneCells<width>& u, double left,
+                         LaneCells<width>& handed) {
 #pragma unroll
   for (int j = 0; j < width; ++j) {
     const double q = u[j];

@@ -1,4 +1,4 @@
-# A project outside Windward that uses its library: installed, or from the repository at WINDWARD_URL.
+# A project outside Windward that uses its libraries: installed, or from the repository at WINDWARD_URL.
 cmake_minimum_required(VERSION 3.22)
 project(user LANGUAGES CXX)
 
@@ -12,3 +12,8 @@ endif()
 
 add_executable(user main.cpp)
 target_link_libraries(user PRIVATE windward::exact)
+
+if(COUPLED_SOURCE)
+  add_executable(coupled ${COUPLED_SOURCE})
+  target_link_libraries(coupled PRIVATE windward::solver)
+endif()

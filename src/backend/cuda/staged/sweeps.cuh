@@ -34,8 +34,8 @@ class FluxLine {
 };
 
 template <Scheme S, int Count, class View>
-__device__ auto fluxes_along_warp(const View& view, LaneCells<Count> s, const LaneCells<Count>& room,
-                                  const Ends<Count>& c) {
+__device__ auto fluxes_along_warp(const View& view, LaneCells<Count> s,
+                                  const LaneCells<Count>& room, const Ends<Count>& c) {
   constexpr int width = View::width;
   LaneCells<Count> before = left<width>(s);
   LaneCells<Count> jump = each<Count>([&](int i) { return s[i] - before[i]; });
@@ -92,7 +92,8 @@ __device__ auto fluxes_across_warps(const View& view, const LaneCells<Count>& ow
 /// Gives the fluxes of the layer `reach_of(S)` before this one, whose upper faces are `c`.
 template <Scheme S, int Count, class View>
 __device__ auto fluxes_between_layers(const View& view, std::array<FluxLine<S>, Count>& lines,
-                                      LaneCells<Count> s, const LaneCells<Count>& room, const LaneCells<Count>& c) {
+                                      LaneCells<Count> s, const LaneCells<Count>& room,
+                                      const LaneCells<Count>& c) {
   LaneCells<Count> jump = each<Count>([&](int i) { return s[i] - lines[i].newest(); });
   if (const Edges edges = view.template edges<View::axes - 1>(); edges.near) {
     rarely();

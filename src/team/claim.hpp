@@ -3,8 +3,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "backend/device.hpp"
+#include "team/worker.hpp"
 
 namespace windward {
 
@@ -16,10 +19,16 @@ struct Claim {
   std::optional<int> gpu;
 };
 
-/// Makes that GPU current for the calling thread.
+/// Makes that GPU current for the calling thread, and opens it.
 std::unique_ptr<Device> claim_device(const Claim& claim);
 
 /// Tests put their own in place of `claim_device`, to plant faults.
 using DeviceFactory = std::function<std::unique_ptr<Device>(const Claim&)>;
+
+/// Has an OpenMP thread for each claim take its device. An error names the worker, from the
+/// `roster`.
+std::vector<std::unique_ptr<Device>> claim_devices(std::span<const Claim> claims,
+                                                   std::span<const WorkerInfo> roster,
+                                                   const DeviceFactory& factory);
 
 }  // namespace windward

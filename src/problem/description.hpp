@@ -1,0 +1,26 @@
+#pragma once
+
+// What follows from a Description without reading its fields.
+
+#include <string>
+
+#include "core/grid.hpp"
+#include "core/numerics.hpp"
+#include "windward/description.hpp"
+
+namespace windward {
+
+/// Throws an InputError that names the member at fault.
+void check(const Description& description);
+/// All but the values behind callbacks and spans, as text that is equal only if they are.
+std::string summary_of(const Description& description);
+
+Grid grid_of(const Description& description);
+Splitting splitting_of(const Description& description);
+/// Without the Courant numbers of a uniform flow, which wait for dt. A flow that is `scaled` by a
+/// factor is never uniform.
+Numerics outline_numerics(const Description& description, bool scaled);
+
+inline Box box_of(const Region& region) { return Box{{}, region.count}.shifted(region.first); }
+
+}  // namespace windward

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "comm/progress.hpp"
+#include "run/pace.hpp"
+#include "run/recorder.hpp"
+#include "run/report.hpp"
+#include "run/subnormals.hpp"
+#include "solver/engine.hpp"
+#include "verify/verifier.hpp"
+
+namespace windward {
+
+/// When a launch stops stepping, besides for its snapshots.
+struct Stops {
+  Index last_step;
+  Index checkpoint_every;
+  /// Whether this rank has been asked to end early.
+  std::function<bool()> asked;
+};
+
+/// Takes a simulation through one launch's steps. Collective.
+class March {
+ public:
+  /// The verifier may be null. Times are added to the report.
+  March(Simulation& simulation, Verifier* verifier, Recorder& recorder, Stops stops, bool quiet,
+        RunReport& report);
+
+  void go();
+
+ private:
+  struct Duties {
+    bool snapshot;
+    bool checkpoint;
+    bool last;
+  };
+
+  [[nodiscard]] Duties duties_at(Index step) const;
+  [[nodiscard]] Index next_stop(Index step) const;
+  void verify(Index step, const Duties& due);
+  void record(Index step, const Duties& due);
+  void advance(Index steps);
+
+  Simulation& simulation_;
+  const Schedule& schedule_;
+  const Communicator& ranks_;
+  Verifier* verifier_;
+  Recorder& recorder_;
+  Stops stops_;
+  bool quiet_;
+  RunReport& report_;
+  Progress progress_;
+  Pace pace_;
+  SubnormalWatch subnormals_;
+};
+
+}  // namespace windward

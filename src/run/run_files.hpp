@@ -1,0 +1,36 @@
+#pragma once
+
+#include "deck/advection_deck.hpp"
+#include "run/recorder.hpp"
+#include "run/run.hpp"
+
+namespace windward {
+
+/// A run's output and checkpoint: whether they may be written, and what they begin with. Its
+/// methods are collective.
+class RunFiles {
+ public:
+  /// Refuses options and names that cannot work.
+  RunFiles(AdvectionDeck& deck, const RunOptions& options, const Communicator& ranks);
+
+  /// With --resume, looks for what an earlier launch left; see find_resumption.
+  void find_earlier();
+  [[nodiscard]] const std::optional<Resumption>& earlier() const { return earlier_; }
+  [[nodiscard]] Index first_step() const { return earlier_ ? earlier_->state.record.step : 0; }
+
+  /// Refuses a disk that is too small for the output, and for the checkpoints that are planned.
+  void check_room(double output_bytes) const;
+  /// Starts the output, or takes it up again. After this there is no `earlier`.
+  void open(Recorder& recorder, const LaunchRecord& launch);
+
+ private:
+  [[nodiscard]] bool plans_checkpoints() const;
+  void check(double bytes) const;
+
+  AdvectionDeck& deck_;
+  const RunOptions& options_;
+  const Communicator& ranks_;
+  std::optional<Resumption> earlier_;
+};
+
+}  // namespace windward
