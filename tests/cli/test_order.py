@@ -52,7 +52,10 @@ def traced(dimensions, k, cells):
 
 def order(dimensions, k, form, *assignments, finer=1):
     def error(cells):
-        flow = [f"{a}='{f}'".replace("k", str(k)) for a, f in zip("xyz", FLOWS[dimensions])]
+        flow = [
+            f"{a}='{f}'".replace("k", str(k))
+            for a, f in zip("xyz", FLOWS[dimensions], strict=False)
+        ]
         run(
             *(f"grid.cells={[cells] * dimensions}", f"initial.q={START}", f"tracer.form={form}"),
             *(f"velocity={{{','.join(flow)}}}", f"time={{end={END},dt={1 / (4 * cells)}}}"),

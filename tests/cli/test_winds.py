@@ -9,7 +9,17 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from harness import BACKEND, INPUTS, outside_data, refusal, report, settings, snapshots, windward, write_deck
+from harness import (
+    BACKEND,
+    INPUTS,
+    outside_data,
+    refusal,
+    report,
+    settings,
+    snapshots,
+    windward,
+    write_deck,
+)
 
 netCDF4 = pytest.importorskip("netCDF4")
 

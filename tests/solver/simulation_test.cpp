@@ -29,7 +29,7 @@ Description small() {
 }
 
 /// A test program that was started alone has no MPI.
-Simulation start(const Description& description, Devices devices = {backend(), 2}) {
+Simulation start(const Description& description, const Devices& devices = {backend(), 2}) {
   return world().size() > 1 ? Simulation(description, world().handle(), devices)
                             : Simulation(description, devices);
 }

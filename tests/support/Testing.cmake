@@ -9,7 +9,8 @@ set(windward_test_environment
     OMPI_MCA_mpi_yield_when_idle=1
     OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-    OMP_WAIT_POLICY=passive)
+    OMP_WAIT_POLICY=passive
+    CACHE INTERNAL "")
 
 # A GoogleTest program from the files that match some patterns, under tests/.
 function(windward_test_program name)

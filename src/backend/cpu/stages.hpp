@@ -128,16 +128,14 @@ class SplitStage {
     Stream q, m, d, s;
   };
 
+  /// The field itself stands in for whichever of m and s is no different from it.
   template <int Axes>
   static Parts start(Pipeline& pipeline, Stream q, const Box& box, double factor) {
-    const auto made = add(pipeline, box, {factor}, with_faces<Axes>(std::array{q}),
-                          [](const auto& v, const auto& place) {
-                            const Cell cell =
-                                Cell::start(v[0], faces_in<Axes>(v, place.factor), F, place.lead);
-                            // The field itself stands in for whichever of m and s is no different
-                            // from it.
-                            return std::array{cell.d, F == Form::density ? cell.s : cell.m};
-                          });
+    const auto begin = [](const auto& v, const auto& place) {
+      const Cell cell = Cell::start(v[0], faces_in<Axes>(v, place.factor), F, place.lead);
+      return std::array{cell.d, F == Form::density ? cell.s : cell.m};
+    };
+    const auto made = add(pipeline, box, {factor}, with_faces<Axes>(std::array{q}), begin);
     return F == Form::density ? Parts{q, q, made[0], made[1]} : Parts{q, made[1], made[0], q};
   }
 

@@ -9,8 +9,8 @@
 //
 //   pass, axes, width         the pass, its moving axes, and the thread's cells in one row
 //   edges<Axis>()             for the thread's columns; its rows and those around; or the new layer
-//   faces<Axis>(back)         the Courant numbers below the cells, so many layers before the new
-//   one ends<Axis>(back)          likewise below and above them, along an axis within a layer
+//   faces<Axis>(back)         the Courant numbers below the cells, so many layers back
+//   ends<Axis>(back)          likewise below and above them, along an axis within a layer
 //   with_rows_around<N>(u)    in 3D: with N rows of other warps at each end
 //
 // A stage says what it needs of its driver: the layers that it `reach`es back and `lag`s, whether
