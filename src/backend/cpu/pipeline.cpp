@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace windward::cpu {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr Index line = Row::line;
 constexpr int arrays = 5;
 constexpr Stream output{4};
+constexpr std::size_t forever = SIZE_MAX;
 
 }  // namespace
 
@@ -20,6 +22,9 @@ struct Pipeline::Source {
   Index lag = 0;
   Index rows = 0;
   Index pitch = 0;
+  /// The first and the last operation that touch it, unless it lives on into later ticks.
+  std::size_t made = 0;
+  std::size_t last_read = forever;
 };
 
 /// Goes through the rows of an array, or round a ring.
@@ -88,11 +93,14 @@ int Pipeline::add(Operation operation, const Box& box, Terms terms, std::span<co
   }
   for (int i = 0; i < results; ++i) {
     link.streams.push_back({first + i});
-    sources_.push_back({nullptr, link.lag, 1});
+    sources_.push_back({nullptr, link.lag, 1, 0, links_.size(), links_.size()});
   }
   for (const Stream& input : inputs) {
     Source& source = sources_[input.source];
-    source.rows = std::max(source.rows, link.lag - distance(input.shift) - source.lag + 1);
+    const Index waits = link.lag - distance(input.shift) - source.lag;
+    // An operation can overwrite a row of its own as it reads it.
+    source.rows = std::max(source.rows, input.source >= first ? waits : waits + 1);
+    source.last_read = waits > 0 ? forever : std::max(source.last_read, links_.size());
   }
   links_.push_back(std::move(link));
   return first;
@@ -103,9 +111,19 @@ void Pipeline::lay_out(std::span<double> workspace) {
   const Index first = outer_.lo[0] - wrap(outer_.lo[0], line) - line;
   const Index pitch = round_up(outer_.hi[0] + 2 * line - first, 2 * line) | line;
   Index used = 0;
+  // Results that are used up within a tick take turns in a few rows, which so stay in the nearest
+  // cache.
+  std::vector<const Source*> brief;
   for (Source& source : std::span(sources_).subspan(arrays)) {
-    source.origin = workspace.data() + used - first;
     source.pitch = pitch;
+    const auto spent = std::ranges::find_if(
+        brief, [&](const Source* other) { return other->last_read < source.made; });
+    if (source.last_read != forever && spent != brief.end()) {
+      source.origin = std::exchange(*spent, &source)->origin;
+      continue;
+    }
+    if (source.last_read != forever) brief.push_back(&source);
+    source.origin = workspace.data() + used - first;
     used += source.rows * pitch;
   }
   if (used > std::ssize(workspace)) throw std::logic_error("a block outgrew the CPU's workspace");
