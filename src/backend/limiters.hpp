@@ -74,7 +74,10 @@ WINDWARD_CELL Real fifth_order_excess(Real speed, Real room, const std::array<Re
   sum = fma(fma(speed, -1.0 / 3, -1.0 / 3), sum, ahead);
   const Real weight = speed * fma(speed, -0.5, 0.5);
   const Real excess = weight * sum;
-  if constexpr (S == Scheme::ultimate5) return minmod(excess, speed * ahead, room * behind);
+  if constexpr (S == Scheme::ultimate5) {
+    return minmod(excess, (1 - bound_margin) * speed * ahead,
+                  larger(room - bound_margin, Real(0.0)) * behind);
+  }
 
   // The same two bounds, widened where curvatures agree, so that smooth peaks survive.
   const Real middle = 0.5 * speed * (ahead - agreed_curvature(here, after));

@@ -21,6 +21,10 @@ constexpr int reach_of(Scheme scheme) {
 constexpr bool carries_volume(Scheme scheme) { return scheme == Scheme::ultimate5; }
 inline constexpr double least_volume = 0x1p-44;
 
+/// How far `ultimate5` keeps inside its bounds. Rounding would otherwise take an emptied cell below
+/// zero, and where the flow converges sharply such a seed grows.
+inline constexpr double bound_margin = 0x1p-44;
+
 inline constexpr std::array splitting_names{"alternating", "fixed"};
 inline constexpr std::array form_names{"density", "ratio"};
 inline constexpr std::array boundary_names{"periodic", "wall", "open"};

@@ -51,7 +51,10 @@ inline double fifth_order_excess(Scheme scheme, double c, double room,
   sum = std::fma(-std::fma(c, 1.0 / 3, 1.0 / 3), sum, ahead);
   const double weight = c * std::fma(c, -0.5, 0.5);
   const double excess = weight * sum;
-  if (scheme == Scheme::ultimate5) return minmod(excess, minmod(c * ahead, room * behind));
+  if (scheme == Scheme::ultimate5) {
+    return minmod(excess, minmod((1 - bound_margin) * c * ahead,
+                                 std::max(room - bound_margin, 0.0) * behind));
+  }
 
   const auto agreed = [](double a, double b) {
     return minmod(minmod(std::fma(4, a, -b), std::fma(4, b, -a)), minmod(a, b));

@@ -20,6 +20,7 @@ void Recorder::start(const ResultHeader& header) {
 void Recorder::resume(const ResultHeader& header, Resumption resumption) {
   state_ = resumption.state;
   state_.header = header;
+  first_absolute_sum_ = state_.largest_absolute_sum;
   resumption.field = nullptr;  // closes the file that it was read from
   ranks_.on_rank_0([&] {
     if (!resumption.repair.empty()) restore_image(output_.value(), resumption.repair);
@@ -132,9 +133,32 @@ void Recorder::measure(Index step, const FieldView& field,
 
   state_.record = {step, time, canonical(totals.sum.value() * problem_.grid.cell_volume()),
                    totals.digest};
-  if (step == 0) state_.initial_mass = state_.record.mass;
+  if (step == 0) {
+    state_.initial_mass = state_.record.mass;
+    first_absolute_sum_ = totals.absolute_sum.value();
+  }
   state_.largest_absolute_sum = std::max(state_.largest_absolute_sum, totals.absolute_sum.value());
   if (state_.failure.empty()) state_.failure = judge(totals);
+  if (state_.failure.empty()) state_.failure = judge_growth(totals.absolute_sum.value());
+}
+
+/// The reference shares a scheme's instability, so only the equation can tell of one.
+std::string Recorder::judge_growth(double absolute_sum) const {
+  const Numerics& numerics = problem_.numerics;
+  const auto cells = static_cast<double>(problem_.grid.box().volume());
+  const bool open = std::ranges::count(numerics.boundary, Boundary::open) > 0;
+  const double inflow = open ? std::abs(numerics.inflow) : 0;
+  const double possible =
+      numerics.form == Form::ratio
+          ? cells * std::max(first_absolute_sum_, inflow)
+          : first_absolute_sum_ + static_cast<double>(state_.record.step) * cells * inflow;
+  // Overshoots and rounding add a little, but an instability multiplies without end.
+  constexpr double allowance = 8;
+  if (absolute_sum <= allowance * possible + std::numeric_limits<double>::min()) return {};
+  return fmt::format(
+      "the scheme is unstable in this flow: the sum of |q| went from {:.3g} to {:.3g} by step {}; "
+      "smooth the flow where it converges sharply, or take scheme.name = \"upwind\"",
+      first_absolute_sum_, absolute_sum, state_.record.step);
 }
 
 std::string Recorder::judge(const Totals& totals) const {

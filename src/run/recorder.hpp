@@ -58,6 +58,7 @@ class Recorder {
   void record(Index step, const FieldView& field);
   void measure(Index step, const FieldView& field, const std::function<void(const Patch&)>& write);
   [[nodiscard]] std::string judge(const Totals& totals) const;
+  [[nodiscard]] std::string judge_growth(double absolute_sum) const;
   void describe_to_viewers();
 
   const Solver& solver_;
@@ -70,6 +71,8 @@ class Recorder {
 
   std::optional<RunWriter> writer_;
   RunState state_;
+  /// The sum of |q|, as this launch found it.
+  double first_absolute_sum_ = 0;
   std::optional<ErrorNorms> error_;
   /// The snapshots that the XDMF file lists.
   Index described_ = 0;

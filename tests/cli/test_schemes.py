@@ -98,6 +98,32 @@ def test_ultimate5_keeps_its_bounds_in_random_winds(form, cfl):
     assert form == "density" or snapshots().max() < 1 + 1e-14
 
 
+def run_long_in_rough_winds(*assignments, **options):
+    random = np.random.default_rng(6)
+    with h5py.File("in.h5", "w") as file:
+        file["q"] = random.random((23, 37))
+        file["u"], file["v"] = random.normal(size=(23, 38)), random.normal(size=(24, 37))
+    keys = {"initial.q": "q", "velocity.x": "u", "velocity.y": "v"}
+    return run(
+        *(f"{key}={{file='in.h5',dataset='{name}'}}" for key, name in keys.items()),
+        *("time={steps=3000,cfl=0.9}", "output.every=1000", *assignments),
+        **options,
+    )
+
+
+@pytest.mark.parametrize("scheme", ["upwind", "mc", "ultimate5"])
+def test_rounding_seeds_no_instability_where_rough_winds_converge(scheme):
+    run_long_in_rough_winds(f"scheme.name={scheme}")
+    q = snapshots()
+    assert np.abs(q[-1]).sum() == pytest.approx(q[0].sum())
+
+
+@pytest.mark.parametrize("form", ["density", "ratio"])
+def test_an_unstable_run_fails_though_the_reference_agrees(form):
+    report = run_long_in_rough_winds("scheme.name=mp5", f"tracer.form={form}", code=1)
+    assert "the scheme is unstable in this flow" in str(report)
+
+
 @every_scheme
 def test_inflow_fills_an_open_channel(scheme):
     edges = "boundary={x='open',y='wall',inflow=5}"

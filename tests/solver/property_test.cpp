@@ -105,7 +105,17 @@ Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, boo
   return trial;
 }
 
-void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
+/// A limited scheme can truly be unstable on noise of both signs, unless the flow is uniform. The
+/// bits must agree even then.
+std::vector<std::string> faults_in(const RunReport& report, bool may_be_unstable) {
+  std::vector<std::string> faults = report.failures;
+  std::erase_if(faults, [&](const std::string& fault) {
+    return may_be_unstable && fault.starts_with("the scheme is unstable");
+  });
+  return faults;
+}
+
+void expect_reference_bits(const Trial& trial, std::uint64_t seed, bool may_be_unstable = false) {
   const PlanOptions& plan = trial.options.plan;
   SCOPED_TRACE(fmt::format("seed {}: {}; noisy axes {}; {} workers, split {}, pass {}, halo {}",
                            seed, fmt::join(trial.settings, " "), fmt::join(trial.noisy_axes, ","),
@@ -124,13 +134,13 @@ void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
   options.quiet = true;
   options.verify = VerifyMode::full;
   const RunReport full = run(problem, deck.timing, options, team);
-  EXPECT_EQ(full.failures, std::vector<std::string>{});
+  EXPECT_EQ(faults_in(full, may_be_unstable), std::vector<std::string>{});
   EXPECT_EQ(full.verify.compared, deck.grid.box().volume() * full.snapshots);
 
   // Sampling cuts the run into other passes, and must raise no false alarm.
   options.verify = VerifyMode::sampled;
   const RunReport sampled = run(problem, deck.timing, options, team);
-  EXPECT_EQ(sampled.failures, std::vector<std::string>{});
+  EXPECT_EQ(faults_in(sampled, may_be_unstable), std::vector<std::string>{});
   EXPECT_EQ(sampled.digest, full.digest);
   EXPECT_GT(sampled.verify.compared, 0);
   EXPECT_LE(sampled.verify.coverage, 1);
@@ -144,7 +154,7 @@ class Property : public testing::TestWithParam<std::tuple<FlowKind, bool>> {
                                (kind == FlowKind::general ? 2 : 0) + (limited ? 1 : 0);
     Dice dice(seed);
     expect_reference_bits(draw_trial(dice, cells.empty() ? draw_cells(dice) : cells, kind, limited),
-                          seed);
+                          seed, limited && kind == FlowKind::general);
   }
 };
 
