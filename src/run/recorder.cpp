@@ -133,13 +133,14 @@ void Recorder::measure(Index step, const FieldView& field,
 
   state_.record = {step, time, canonical(totals.sum.value() * problem_.grid.cell_volume()),
                    totals.digest};
+  const double absolute_sum = totals.absolute_sum.value();
   if (step == 0) {
     state_.initial_mass = state_.record.mass;
-    first_absolute_sum_ = totals.absolute_sum.value();
+    first_absolute_sum_ = absolute_sum;
   }
-  state_.largest_absolute_sum = std::max(state_.largest_absolute_sum, totals.absolute_sum.value());
+  state_.largest_absolute_sum = std::max(state_.largest_absolute_sum, absolute_sum);
   if (state_.failure.empty()) state_.failure = judge(totals);
-  if (state_.failure.empty()) state_.failure = judge_growth(totals.absolute_sum.value());
+  if (state_.failure.empty()) state_.failure = judge_growth(absolute_sum);
 }
 
 /// The reference shares a scheme's instability, so only the equation can tell of one.

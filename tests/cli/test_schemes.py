@@ -14,6 +14,15 @@ every_scheme = pytest.mark.parametrize("scheme", ["upwind", *LIMITED])
 WALLS = "boundary={x='wall',y='wall'}"
 
 
+def in_random_winds(q, random):
+    """Writes a field and winds for it, and gives the settings that name them."""
+    with h5py.File("in.h5", "w") as file:
+        file["q"] = q
+        file["u"], file["v"] = random.normal(size=(23, 38)), random.normal(size=(24, 37))
+    keys = {"initial.q": "q", "velocity.x": "u", "velocity.y": "v"}
+    return [f"{key}={{file='in.h5',dataset='{name}'}}" for key, name in keys.items()]
+
+
 @every_scheme
 def test_the_order_of_convergence_on_a_sine(scheme):
     def error(cells):
@@ -86,12 +95,8 @@ def test_what_flows_in_limits_the_step_of_a_ratio():
 @pytest.mark.parametrize("cfl", [0.9, 1])
 def test_ultimate5_keeps_its_bounds_in_random_winds(form, cfl):
     random = np.random.default_rng(5)
-    with h5py.File("in.h5", "w") as file:
-        file["q"] = random.integers(0, 2, (23, 37))
-        file["u"], file["v"] = random.normal(size=(23, 38)), random.normal(size=(24, 37))
-    keys = {"initial.q": "q", "velocity.x": "u", "velocity.y": "v"}
     run(
-        *(f"{key}={{file='in.h5',dataset='{name}'}}" for key, name in keys.items()),
+        *in_random_winds(random.integers(0, 2, (23, 37)), random),
         *("scheme.name=ultimate5", f"tracer.form={form}", f"time.cfl={cfl}", "output.every=1"),
     )
     assert snapshots().min() > -1e-14
@@ -100,12 +105,8 @@ def test_ultimate5_keeps_its_bounds_in_random_winds(form, cfl):
 
 def run_long_in_rough_winds(*assignments, **options):
     random = np.random.default_rng(6)
-    with h5py.File("in.h5", "w") as file:
-        file["q"] = random.random((23, 37))
-        file["u"], file["v"] = random.normal(size=(23, 38)), random.normal(size=(24, 37))
-    keys = {"initial.q": "q", "velocity.x": "u", "velocity.y": "v"}
     return run(
-        *(f"{key}={{file='in.h5',dataset='{name}'}}" for key, name in keys.items()),
+        *in_random_winds(random.random((23, 37)), random),
         *("time={steps=3000,cfl=0.9}", "output.every=1000", *assignments),
         **options,
     )
