@@ -134,10 +134,10 @@ void sweep_varying_flow(const Pass& pass, const SweepArrays& spare, Apply apply)
     std::swap(out, other);
     with_constant<false, true>(i + 1 == stencil.axes, [&](auto last) {
       if (last()) out.m = pass.out;
-      apply(sweep_box(pass, pass.target, axis, pass.reversed(0)), GeneralSweep < S,
-            last() ? F : Form::density,
-            last() > {axis, pass.stride[axis], pass.bounds, pass.courant[axis], pass.factor[0],
-                      stencil.inflow, pass.in, in, out});
+      constexpr Form form = last() ? F : Form::density;
+      apply(sweep_box(pass, pass.target, axis, pass.reversed(0)),
+            GeneralSweep<S, form, last()>{axis, pass.stride[axis], pass.bounds, pass.courant[axis],
+                                          pass.factor[0], stencil.inflow, pass.in, in, out});
     });
   }
 }
