@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -40,6 +41,28 @@ struct Flow {
   std::optional<Field> streamfunction;
 };
 
+/// A flow that is linear in time between its levels.
+struct ChangingFlow {
+  /// Of the levels, ascending. A simulation begins at time 0, which they must include.
+  std::vector<double> times;
+  /// Gives a level. A simulation keeps this, and calls it and what it returns from any thread.
+  std::function<Flow(std::size_t level)> level;
+  /// The flow is held for this many steps, counted from step 0, at its value in their middle.
+  std::int64_t hold = 8;
+};
+
+/// Tracer that is added between two times: a `rate` of mass `at` a point, or else a `field` of q.
+/// Both are per unit time. A simulation keeps the field.
+struct Emission {
+  std::optional<std::array<double, 3>> at;
+  double rate = 0;
+  Field field;
+  std::optional<double> from;
+  std::optional<double> until;
+  /// What messages call it.
+  std::string name = "a source";
+};
+
 struct Description {
   /// One, two or three counts, in x, y, z order, and the corners along so many axes.
   std::vector<std::int64_t> cells;
@@ -62,6 +85,17 @@ struct Description {
   /// The step. Without one, `cfl` is the most that any cell gives out in a step.
   std::optional<double> dt;
   double cfl = 0.9;
+
+  /// With one, the grid lies on a sphere: x and y are degrees east and north, and speeds along them
+  /// are in the radius's unit of length. A z axis is a thin shell.
+  std::optional<double> radius;
+  /// Cells where it is not zero hold no tracer, and their faces are shut. A simulation keeps it.
+  std::optional<Field> land;
+  /// Instead of `flow`.
+  std::optional<ChangingFlow> changing_flow;
+  std::vector<Emission> sources;
+  /// The time in which the tracer decays by a factor of e.
+  std::optional<double> lifetime;
 };
 
 /// `automatic` takes GPUs if every rank has one.

@@ -10,7 +10,7 @@ inline constexpr std::array<const char*, 3> axis_names{"x", "y", "z"};
 
 inline constexpr Index longest_axis = (Index{1} << 31) - 1;
 
-/// A Cartesian grid. Faces lie half a spacing to each side of a value.
+/// A regular grid. Faces lie half a spacing to each side of a value.
 struct Grid {
   int dimensions = 1;
   Index3 cells{1, 1, 1};
@@ -18,7 +18,10 @@ struct Grid {
   std::array<double, 3> upper{1, 1, 1};
   /// Value i sits at lower + i*h, rather than at lower + (i + 1/2)*h.
   bool at_nodes = false;
+  /// Of the sphere on which x and y are degrees east and north; 0 for a Cartesian grid.
+  double radius = 0;
 
+  [[nodiscard]] bool on_sphere() const { return radius > 0; }
   [[nodiscard]] Box box() const { return {{}, cells}; }
   [[nodiscard]] double spacing(int axis) const {
     return (upper[axis] - lower[axis]) / static_cast<double>(cells[axis]);

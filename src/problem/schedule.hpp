@@ -20,6 +20,10 @@ struct Timing {
   std::optional<Index> steps;
   /// Steps between snapshots, besides the first and last.
   Index snapshot_every = most_steps;
+  /// Instead: the time between them. The step is shortened to land on them.
+  std::optional<double> snapshot_interval;
+  /// What the clock shows as the run begins. All other times here count from then.
+  double start = 0;
   /// May be empty. A steady one is the same at all times.
   Factor factor;
   bool steady_factor = false;
@@ -27,6 +31,9 @@ struct Timing {
   std::string where = "the step";
   std::string factor_where = "the factor";
   std::string dt_name = "time.dt";
+  std::string interval_where = "the time between snapshots";
+  /// Where a changing flow ends, and when.
+  std::string flow_end = "the flow ends";
 };
 
 /// When things happen in a run.
