@@ -18,4 +18,5 @@ dependencies:
   - muparser
   - nlohmann_json
   - tomlplusplus
+  - udunits2
   - zlib

@@ -12,7 +12,7 @@ endif()
 # For libraries that have no CMake package.
 function(windward_find name header)
   find_library(${name}_LIBRARY ${name})
-  find_path(${name}_INCLUDE_DIR ${header})
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${name})
   if(${name}_LIBRARY AND ${name}_INCLUDE_DIR AND NOT TARGET ${name}::${name})
     add_library(${name}::${name} INTERFACE IMPORTED)
     target_include_directories(${name}::${name} INTERFACE ${${name}_INCLUDE_DIR})
@@ -29,6 +29,7 @@ if(WINDWARD_SYSTEM_LIBRARIES AND WINDWARD_PROGRAM)
     find_package(${package} QUIET)
   endforeach()
   windward_find(muparser muParser.h)
+  windward_find(udunits2 udunits2.h)
 endif()
 if(need STREQUAL "QUIET")
   return()
@@ -124,6 +125,13 @@ windward_subproject(muparser::muparser muparser muparser include/muParser.h
                     https://github.com/beltoforion/muparser/${tag}/v2.3.3-1.tar.gz SOURCE/include)
 windward_subproject(PNG::PNG png_static libpng png.h
                     https://github.com/pnggroup/libpng/${tag}/v1.6.39.tar.gz SOURCE BINARY)
+
+if(TARGET udunits2::udunits2)
+  cmake_path(GET udunits2_INCLUDE_DIR PARENT_PATH prefix)
+  find_path(WINDWARD_UNIT_DATABASE udunits2-common.xml REQUIRED HINTS ${prefix} ${prefix}/..
+            PATH_SUFFIXES share/udunits share/xml/udunits)
+endif()
+
 if(WINDWARD_TESTS)
   windward_subproject(
     GTest::gtest gtest googletest googletest/include/gtest/gtest.h

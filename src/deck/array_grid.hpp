@@ -6,12 +6,8 @@
 
 namespace windward {
 
-/// The grid whose cell centres are the arrays' coordinates; nothing if there are no arrays. Throws
-/// an InputError if they lack coordinates.
-std::optional<Grid> grid_of_arrays(const std::vector<FieldSpec>& fields);
-
-/// Throws an InputError for arrays whose coordinates disagree with each other, and for winds whose
-/// units are not the grid's. Returns warnings of what is only likely to be a mistake.
+/// Throws an InputError for arrays that do not fit the grid or each other, and for winds whose units
+/// or times are not the run's. Returns warnings of what is only likely to be a mistake.
 std::vector<std::string> check_coordinates(const AdvectionDeck& deck);
 
 }  // namespace windward

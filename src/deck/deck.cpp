@@ -8,10 +8,12 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "files/dates.hpp"
 
 namespace windward {
 namespace {
@@ -52,10 +54,12 @@ std::pair<toml::table*, std::string> holder_of(toml::table& root, std::string ke
   toml::table* table = &root;
   for (std::size_t dot = 0; table != nullptr && (dot = key.find('.')) != std::string::npos;) {
     const std::string name = key.substr(0, dot);
-    if (create && table->get_as<toml::table>(name) == nullptr) {
+    // An entry of a list, such as source[0], is never made.
+    toml::table* const entry = name.ends_with(']') ? table->at_path(name).as_table() : nullptr;
+    if (create && entry == nullptr && table->get_as<toml::table>(name) == nullptr) {
       table->insert_or_assign(name, toml::table{});
     }
-    table = table->get_as<toml::table>(name);
+    table = entry != nullptr ? entry : table->get_as<toml::table>(name);
     key.erase(0, dot + 1);
   }
   return {table, key};
@@ -71,6 +75,34 @@ void refuse_deep_keys(const std::string& text, const std::string& name) {
       throw InputError(name + ": a key has far too many dotted parts; is this a deck?");
     }
   }
+}
+
+/// What follows "unknown key": a known one that is close, or else those that its table has.
+std::string hint_for(const std::string& key, const std::string& prefix,
+                     const std::vector<std::string>& known) {
+  const std::size_t dot = key.rfind('.') + 1;
+  const std::string ending = "." + lower_case(key.substr(dot));
+  // A known key must be nearer than this one, which is a few edits away.
+  const std::string too_far = lower_case(key) + std::string(key.size() < 5 ? 2 : key.size() < 12 ? 3 : 4, '?');
+  std::vector<std::string> candidates{too_far};
+  candidates.insert(candidates.end(), known.begin(), known.end());
+  std::string guess = nearest(key, candidates);
+  // A key in the wrong table is nearer to its namesake than its spelling says.
+  const auto is_namesake = [&](const std::string& other) { return other.ends_with(ending); };
+  if (guess == too_far && std::ranges::count_if(known, is_namesake) == 1)
+    guess = *std::ranges::find_if(known, is_namesake);
+  if (guess != too_far) return fmt::format("did you mean {}{}?", prefix, guess);
+
+  const std::string table = key.substr(0, dot);
+  const auto in_table = [&](const std::string& other) { return other.starts_with(table); };
+  const std::size_t depth = std::ranges::any_of(known, in_table) ? dot : 0;
+  std::set<std::string> names;
+  for (const std::string& other : known) {
+    if (depth == 0 || in_table(other)) names.insert(other.substr(depth, other.find('.', depth) - depth));
+  }
+  const std::string holder = prefix + key.substr(0, depth);
+  return fmt::format("{} may have: {}", holder.empty() ? "a deck" : holder.substr(0, holder.size() - 1),
+                     fmt::join(names, ", "));
 }
 
 }  // namespace
@@ -178,6 +210,8 @@ std::optional<std::string> Deck::first_difference(const Deck& other) const {
     };
     const auto value_in = [&](const Deck& deck) {
       if (deck.kind(key) == Kind::number) return fmt::format("{}", deck.number(key).value());
+      if (const auto when = deck.date(key)) return date_text(*when);
+      if (deck.kind(key) == Kind::other) return shown(*deck.document_->find(key));
       return deck.kind(key) == Kind::text ? deck.string(key).value() : "";
     };
     if (value_in(*this) != value_in(other)) return key;
@@ -197,6 +231,7 @@ Deck::Kind Deck::kind(const std::string& key) const {
   if (node->is_number()) return Kind::number;
   if (node->is_string()) return Kind::text;
   if (node->is_table()) return Kind::table;
+  if (node->is_date() || node->is_date_time()) return Kind::date;
   return node->is_array() ? Kind::list : Kind::other;
 }
 
@@ -241,6 +276,29 @@ std::optional<std::string> Deck::string(const std::string& key) const {
   return node->as_string()->get();
 }
 
+std::optional<bool> Deck::flag(const std::string& key) const {
+  const toml::node* node = document_->find(key);
+  if (node == nullptr) return {};
+  if (!node->is_boolean()) refuse(key, "must be true or false, without quotes, not " + shown(*node));
+  return node->as_boolean()->get();
+}
+
+std::optional<double> Deck::date(const std::string& key) const {
+  const toml::node* node = document_->find(key);
+  toml::table unquoted;
+  if (kind(key) == Kind::text) {
+    const std::string text = trimmed(node->as_string()->get());
+    // TOML wants the seconds, which people leave out.
+    unquoted = parse_value(text.size() == std::strlen("1996-01-05 06:00") ? text + ":00" : text);
+    node = unquoted.get("value");
+  }
+  if (node == nullptr || !(node->is_date() || node->is_date_time())) return {};
+  const auto [day, time, zone] =
+      node->is_date() ? toml::date_time(node->as_date()->get(), {}) : node->as_date_time()->get();
+  return date_of(day.year, day.month, day.day) + 3600 * time.hour +
+         60 * (time.minute - (zone ? zone->minutes : 0)) + time.second + 1e-9 * time.nanosecond;
+}
+
 std::optional<int> Deck::choice(const std::string& key,
                                 std::span<const char* const> choices) const {
   const toml::node* node = document_->find(key);
@@ -276,13 +334,7 @@ void Deck::allow_only(const std::string& table, const std::vector<std::string>& 
         recurse(key, recurse);
         continue;
       }
-      // A key in the wrong table is nearer to its namesake than its spelling says.
-      const auto namesake =
-          std::ranges::find_if(known, [&](const auto& k) { return k.ends_with("." + name); });
-      const std::string guess = nearest(key, known);
-      const bool misplaced = namesake != known.end() && !guess.ends_with("." + name);
-      refuse(prefix + key,
-             fmt::format("unknown key; did you mean {}{}?", prefix, misplaced ? *namesake : guess));
+      refuse(prefix + key, "unknown key; " + hint_for(key, prefix, known));
     }
   };
   check("", check);

@@ -43,7 +43,7 @@ class Deck {
   /// The first key whose value is not the same in another deck. Numbers count by their value.
   [[nodiscard]] std::optional<std::string> first_difference(const Deck& other) const;
 
-  enum class Kind { absent, number, text, table, list, other };
+  enum class Kind { absent, number, text, table, list, date, other };
   [[nodiscard]] Kind kind(const std::string& key) const;
   [[nodiscard]] bool has(const std::string& key) const { return kind(key) != Kind::absent; }
   /// The names in a table; "" is the top.
@@ -53,13 +53,16 @@ class Deck {
   [[nodiscard]] std::optional<double> number(const std::string& key) const;
   [[nodiscard]] std::optional<Index> whole(const std::string& key, Index least, Index most) const;
   [[nodiscard]] std::optional<std::string> string(const std::string& key) const;
+  [[nodiscard]] std::optional<bool> flag(const std::string& key) const;
+  /// In seconds since 1970; nothing unless the value is a date, in quotes or not.
+  [[nodiscard]] std::optional<double> date(const std::string& key) const;
   /// The position of the key's value among `choices`, in any letter case.
   [[nodiscard]] std::optional<int> choice(const std::string& key,
                                           std::span<const char* const> choices) const;
   /// The keys of a list's entries, for the getters above. A lone value is a list of one.
   [[nodiscard]] std::vector<std::string> entries(const std::string& key) const;
 
-  /// Refuses any key under `table` ("" for all) that is not `known`, and suggests the nearest.
+  /// Refuses any key under `table` ("" for all) that is not `known`, and suggests one that is close.
   /// Known keys are relative to the table, and what lies under them is not examined.
   void allow_only(const std::string& table, const std::vector<std::string>& known) const;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 
@@ -9,39 +8,32 @@
 
 namespace windward {
 
+class ArrayField;
 class GridArray;
 
-/// A deck's field on a grid, given box by box. Call it from the main thread; it uses all the rank's
-/// cores.
+/// A deck's field on the cells of a grid, given box by box to any thread.
 class DeckField {
  public:
-  /// Along an axis marked in `on_faces`, index i is the face below cell i, and there is one more
-  /// index. An array may then hold faces, or cells: a face takes the mean of its two cells, where
-  /// `periodic` says which those are at the edges. Throws an InputError if an array does not fit.
-  DeckField(FieldSpec spec, const Grid& grid, const std::array<bool, 3>& on_faces = {},
-            const std::array<bool, 3>& periodic = {});
+  /// Throws an InputError if an array does not fit, or changes with time. A `mask` takes an array's
+  /// nearest value.
+  DeckField(FieldSpec spec, const Grid& grid, bool mask = false);
 
-  /// A box within the field's range. Throws an InputError that names any value that is not finite.
+  /// At a time counted from the run's start. Throws an InputError that names any value that is not
+  /// finite.
   [[nodiscard]] Patch sample(const Box& box, double time = 0) const;
 
  private:
-  [[nodiscard]] Patch evaluate(const Formula& formula, const Box& box,
-                               const std::array<bool, 3>& on_faces, double time) const;
-  /// From the array, scaled where its values are stored.
-  [[nodiscard]] Patch read(const Box& box) const;
-  [[nodiscard]] Patch mean_of_cells(const Box& faces, int axis) const;
-
   FieldSpec spec_;
   Grid grid_;
-  std::array<bool, 3> on_faces_;
-  std::array<bool, 3> periodic_;
-  std::shared_ptr<const GridArray> array_;
-  /// The axis along which the array holds cells, where faces are wanted.
-  std::optional<int> averaged_axis_;
+  std::shared_ptr<const ArrayField> array_;
+  std::shared_ptr<const GridArray> level_;
 };
 
-/// A field's array, or null if it is not one. An error says where the deck names it.
-std::shared_ptr<const GridArray> open_on_grid(const FieldSpec& field,
-                                              std::optional<int> dimensions);
+/// The same as DeckField::sample for a number or a formula, on cells or faces.
+Patch sample_without_files(const FieldSpec& spec, const Grid& grid, const Box& box,
+                           const OnFaces& on_faces, double time);
+
+Patch sample_formula(const Formula& formula, const Grid& grid, const Box& box,
+                     const OnFaces& on_faces, double time);
 
 }  // namespace windward

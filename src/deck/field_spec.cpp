@@ -6,24 +6,47 @@
 
 #include "core/error.hpp"
 #include "core/grid.hpp"
+#include "core/text.hpp"
+#include "files/series.hpp"
 
 namespace windward {
 namespace {
 
-ArraySpec parse_array(const Deck& deck, const std::string& key) {
-  deck.allow_only(key, {"file", "dataset", "axes", "select", "missing", "scale"});
-  const auto file = deck.string(key + ".file");
+/// Some keys have a meaning only in some places.
+void check_array_keys(const Deck& deck, const std::string& key) {
+  deck.allow_only(key, {"file", "dataset", "axes", "select", "at", "missing", "scale", "units",
+                        "time_units", "interpolate", "stagger", "equals"});
+  const auto only_for = [&](bool holds, const std::string& name, const std::string& place) {
+    if (!holds && deck.has(key + name)) deck.refuse(key + name, "is for " + place + "; remove it");
+  };
+  const bool velocity = key.starts_with("velocity.");
+  only_for(velocity, ".stagger", "velocities");
+  only_for(key == "grid.land", ".equals", "grid.land");
+  for (const char* name : {".units", ".interpolate"})
+    only_for(!key.starts_with("reduce."), name, "arrays on a grid");
+  const std::string missing = key + ".missing";
+  if (deck.kind(missing) == Deck::Kind::text && (!velocity || lower_case(*deck.string(missing)) != "land"))
+    deck.refuse(missing, R"(must be a number, without quotes, or on a velocity "land")");
+}
+
+void parse_files(const Deck& deck, const std::string& key, ArraySpec& array) {
+  for (const std::string& entry : deck.entries(key + ".file")) {
+    array.patterns.push_back(deck.string(entry).value());
+    if (array.patterns.back().find("://") != std::string::npos)
+      deck.refuse(entry, "must be a local path, not a URL; download the file first");
+  }
   const auto dataset = deck.string(key + ".dataset");
-  if (!file || !dataset) deck.refuse(key, R"(write an array as { file = "in.h5", dataset = "q" })");
-  if (file->find("://") != std::string::npos) {
-    deck.refuse(key + ".file", "must be a local path, not a URL; download the file first");
+  if (array.patterns.empty() || !dataset)
+    deck.refuse(key, R"(write an array as { file = "in.h5", dataset = "q" })");
+  array.dataset = *dataset;
+  find_files(array, deck.folder());
+  if (!array.others.empty() && !key.starts_with("velocity.")) {
+    deck.refuse(key + ".file", fmt::format("names {} files, but only a velocity can be a series; name one",
+                                           array.others.size() + 1));
   }
-  ArraySpec array{*file, deck.folder() / *file, *dataset, {}};
-  for (const std::string& entry : deck.entries(key + ".axes")) {
-    const int axis = deck.choice(entry, axis_names).value_or(0);
-    if (std::ranges::count(array.axes, axis) > 0) deck.refuse(entry, "names an axis twice");
-    array.axes.push_back(axis);
-  }
+}
+
+void parse_selection(const Deck& deck, const std::string& key, ArraySpec& array) {
   const std::string select = key + ".select.";
   for (const std::string& name : deck.names(key + ".select")) {
     constexpr Index most = Index{1} << 53;
@@ -31,8 +54,35 @@ ArraySpec parse_array(const Deck& deck, const std::string& key) {
     if (!index) deck.refuse(key + ".select", fmt::format("cannot select along \"{}\"", name));
     array.select[name] = *index;
   }
-  array.missing = deck.number(key + ".missing");
+  const std::string at = key + ".at.";
+  for (const std::string& name : deck.names(key + ".at")) {
+    const auto date = deck.date(at + name);
+    const auto value = date ? date : deck.number(at + name);
+    if (!value) deck.refuse(key + ".at", fmt::format("cannot select along \"{}\"", name));
+    if (array.select.contains(name)) deck.refuse(at + name, "is also in `select`; keep one");
+    array.at[name] = {*value, date.has_value()};
+  }
+}
+
+ArraySpec parse_array(const Deck& deck, const std::string& key) {
+  check_array_keys(deck, key);
+  ArraySpec array;
+  parse_files(deck, key, array);
+  parse_selection(deck, key, array);
+  for (const std::string& entry : deck.entries(key + ".axes")) {
+    const int axis = deck.choice(entry, axis_names).value_or(0);
+    if (std::ranges::count(array.axes, axis) > 0) deck.refuse(entry, "names an axis twice");
+    array.axes.push_back(axis);
+  }
+  array.missing_is_land = deck.kind(key + ".missing") == Deck::Kind::text;
+  array.missing = array.missing_is_land ? 0.0 : deck.number(key + ".missing");
   array.scale = parse_formula(deck, key + ".scale", {axis_names.begin(), axis_names.end()});
+  array.units = deck.string(key + ".units");
+  array.time_units = deck.string(key + ".time_units");
+  array.interpolate = deck.flag(key + ".interpolate");
+  array.equals = deck.number(key + ".equals");
+  if (const auto stagger = deck.choice(key + ".stagger", stagger_names))
+    array.stagger = static_cast<Stagger>(*stagger);
   return array;
 }
 
@@ -41,6 +91,36 @@ ArraySpec parse_array(const Deck& deck, const std::string& key) {
 std::optional<double> FieldSpec::number() const {
   const double* value = std::get_if<double>(&source);
   return value == nullptr ? std::nullopt : std::optional(*value);
+}
+
+bool FieldSpec::uses_time() const {
+  const auto* formula = std::get_if<Formula>(&source);
+  return formula != nullptr && formula->uses("t");
+}
+
+std::shared_ptr<const Series> FieldSpec::series(std::optional<int> dimensions,
+                                                bool on_sphere) const {
+  if (array() == nullptr) return nullptr;
+  std::vector paths{array()->path};
+  for (const ArraySpec& other : array()->others) paths.push_back(other.path);
+  const std::lock_guard lock(opened->mutex);
+  if (opened->paths != paths ||
+      (dimensions && dimensions != opened->series->outline().arrangement.axes.count)) {
+    opened->series = naming_errors([&] { return std::make_shared<Series>(*array(), dimensions, on_sphere); });
+    opened->paths = paths;
+  }
+  return opened->series;
+}
+
+std::vector<ArraySpec*> files_of(const std::vector<FieldSpec*>& fields) {
+  std::vector<ArraySpec*> files;
+  for (FieldSpec* field : fields) {
+    auto* const array = std::get_if<ArraySpec>(&field->source);
+    if (array == nullptr) continue;
+    files.push_back(array);
+    for (ArraySpec& other : array->others) files.push_back(&other);
+  }
+  return files;
 }
 
 std::optional<Formula> parse_formula(const Deck& deck, const std::string& key,

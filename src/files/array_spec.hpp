@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -11,7 +12,17 @@
 
 namespace windward {
 
-/// An array in a file, as a deck describes it.
+/// Where a velocity's values lie along its own axis: in the cells, or on which of their faces.
+enum class Stagger { centres, lower, upper, inner, outer };
+inline constexpr std::array stagger_names{"centres", "lower", "upper", "inner", "outer"};
+
+/// A coordinate's value. A date is in seconds since 1970.
+struct Position {
+  double value;
+  bool is_date = false;
+};
+
+/// An array in a file, or in a series of them, as a deck describes it.
 struct ArraySpec {
   /// As the deck has it, and where it is found.
   std::string file;
@@ -21,10 +32,31 @@ struct ArraySpec {
   std::vector<int> axes;
   /// An index along each of some dimensions, by name; a negative one counts from the end.
   std::map<std::string, Index> select;
+  /// The same, by the coordinate's value.
+  std::map<std::string, Position> at;
   /// Takes the place of fill values, NaNs and infinities.
   std::optional<double> missing;
+  bool missing_is_land = false;
   /// In x, y and z.
   std::optional<Formula> scale;
+  /// Instead of the file's own.
+  std::optional<std::string> units;
+  std::optional<std::string> time_units;
+  std::optional<bool> interpolate;
+  std::optional<Stagger> stagger;
+  /// Makes the array 1 where it has this value, and 0 elsewhere.
+  std::optional<double> equals;
+
+  /// The names and patterns that the deck gives.
+  std::vector<std::string> patterns;
+  /// The other files of a series: only their `file` and `path`.
+  std::vector<ArraySpec> others;
 };
+
+/// Sets `file`, `path` and `others` to what the patterns match, relative to a folder. One that
+/// matches nothing stands for itself, and is refused when it is opened.
+void find_files(ArraySpec& array, const std::filesystem::path& folder);
+/// Whether a file's name, as a deck would have it, is one that a pattern finds.
+bool matches(const std::string& pattern, const std::string& file);
 
 }  // namespace windward

@@ -147,15 +147,16 @@ class ClassicArray final : public StoredArray {
     return result;
   }
 
-  [[nodiscard]] NumberType type() const override {
-    if (variable_.type == NC_FLOAT) return {false, 24};
-    if (variable_.type == NC_DOUBLE) return {false, 53};
-    return {true, 8 * static_cast<int>(file_->size_of(variable_.type))};
-  }
+  [[nodiscard]] NumberType type() const override { return number_type(variable_.type); }
+  [[nodiscard]] bool is_netcdf() const override { return true; }
 
   [[nodiscard]] std::unique_ptr<StoredArray> coordinates(int dimension) const override {
+    return neighbour(dimensions()[dimension].name);
+  }
+
+  [[nodiscard]] std::unique_ptr<StoredArray> neighbour(const std::string& name) const override {
     const std::vector<Variable> all = file_->variables();
-    const auto found = std::ranges::find(all, dimensions()[dimension].name, &Variable::name);
+    const auto found = std::ranges::find(all, name, &Variable::name);
     if (found == all.end() || found->type == NC_CHAR) return nullptr;
     return std::make_unique<ClassicArray>(file_, static_cast<int>(found - all.begin()));
   }
@@ -176,6 +177,11 @@ class ClassicArray final : public StoredArray {
     return value.substr(0, value.find('\0'));
   }
 
+  [[nodiscard]] std::optional<NumberType> type_of(const std::string& name) const override {
+    const auto [type, length] = attribute(name);
+    return type == NC_CHAR || length == 0 ? std::nullopt : std::optional(number_type(type));
+  }
+
   void read(const hdf5::Slab& slab, double* values) const override {
     get(WINDWARD_NC(nc_get_vara_double), slab, values);
   }
@@ -193,6 +199,13 @@ class ClassicArray final : public StoredArray {
   }
 
  private:
+  [[nodiscard]] NumberType number_type(nc_type type) const {
+    if (type == NC_FLOAT) return {false, 24};
+    if (type == NC_DOUBLE) return {false, 53};
+    return {true, 8 * static_cast<int>(file_->size_of(type)),
+            type == NC_BYTE || type == NC_SHORT || type == NC_INT || type == NC_INT64};
+  }
+
   [[nodiscard]] std::pair<nc_type, std::size_t> attribute(const std::string& name) const {
     std::pair<nc_type, std::size_t> found{NC_NAT, 0};
     WINDWARD_NC(nc_inq_att)(file_->id(), id_, name.c_str(), &found.first, &found.second);

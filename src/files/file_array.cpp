@@ -5,28 +5,67 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
-#include "core/text.hpp"
+#include "core/parallel.hpp"
+#include "files/coordinates.hpp"
 
 namespace windward {
+namespace {
+
+constexpr double gap = std::numeric_limits<double>::quiet_NaN();
+
+std::string names_of(const std::vector<Dimension>& dimensions) {
+  std::vector<std::string> names(dimensions.size());
+  std::ranges::transform(dimensions, names.begin(), &Dimension::name);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace
 
 FileArray::FileArray(const ArraySpec& spec, bool finite)
     : FileArray(StoredArray::open(spec.path, spec.dataset), spec.path.string() + ":" + spec.dataset,
-                spec, finite) {}
+                spec, finite, false) {}
 
-FileArray::FileArray(std::shared_ptr<const StoredArray> stored, std::string name,
-                     const ArraySpec& spec, bool finite)
+FileArray::FileArray(std::shared_ptr<StoredArray> stored, std::string name, const ArraySpec& spec,
+                     bool finite, bool is_coordinate)
     : stored_(std::move(stored)),
       name_(std::move(name)),
+      packing_(*stored_, name_, !is_coordinate),
       missing_(spec.missing),
-      finite_(finite || spec.missing) {
-  select(spec.select);
-  learn_packing();
+      finite_(finite || spec.missing),
+      is_coordinate_(is_coordinate),
+      selection_(spec.select) {
+  for (const auto& [dimension, position] : spec.at) select_at(spec, dimension, position);
+  select();
 }
 
-void FileArray::select(std::map<std::string, Index> indices) {
-  std::vector<std::string> names;
-  for (const Dimension& dimension : stored_->dimensions()) {
+void FileArray::select_at(const ArraySpec& spec, const std::string& name,
+                          const Position& position) {
+  const std::vector<Dimension> all = stored_->dimensions();
+  const auto found = std::ranges::find(all, name, &Dimension::name);
+  if (found == all.end()) {
+    // A file of one level often keeps it as a scalar.
+    const std::map<std::string, FileArray> scalars = auxiliaries();
+    if (!scalars.contains(name) || !scalars.at(name).dimensions().empty()) {
+      throw InputError(fmt::format("at names '{}', but the dimensions of {} are: {}", name, name_,
+                                   names_of(all)));
+    }
+    index_at(scalars.at(name), position, spec.time_units);
+    return;
+  }
+  const auto variable = stored_coordinates(static_cast<int>(found - all.begin()));
+  if (!variable) {
+    throw InputError(fmt::format("{0} has no coordinates along {1}; give an index, as in select = "
+                                 "{{ {1} = 0 }}", name_, name));
+  }
+  selection_[name] = index_at(*variable, position, spec.time_units);
+}
+
+void FileArray::select() {
+  std::map<std::string, Index> indices = selection_;
+  const std::vector<Dimension> all = stored_->dimensions();
+  for (const Dimension& dimension : all) {
     Index index = 0;
     if (const auto chosen = indices.extract(dimension.name)) {
       index = chosen.mapped() + (chosen.mapped() < 0 ? dimension.length : 0);
@@ -36,57 +75,54 @@ void FileArray::select(std::map<std::string, Index> indices) {
                         dimension.name, chosen.mapped(), name_, dimension.length));
       }
     } else {
-      kept_.push_back(static_cast<int>(names.size()));
+      kept_.push_back(static_cast<int>(selected_.start.size()));
       dimensions_.push_back(dimension);
     }
-    names.push_back(dimension.name);
     selected_.start.push_back(index);
     selected_.count.push_back(1);
   }
   if (indices.empty()) return;
   throw InputError(fmt::format("select names '{}', but the dimensions of {} are: {}",
-                               indices.begin()->first, name_, fmt::join(names, ", ")));
-}
-
-void FileArray::learn_packing() {
-  const NumberType stored = stored_->type();
-  fills_ = stored_->numbers("_FillValue");
-  // What netCDF leaves in floating-point values that were never written.
-  if (fills_.empty() && !stored.integer) fills_.push_back(9.969209968386869e36);
-  for (const long double fill : stored_->numbers("missing_value")) fills_.push_back(fill);
-  for (long double& fill : fills_) {
-    if (!stored.integer && stored.precision == 24) fill = static_cast<float>(fill);
-  }
-  if (stored.integer && lower_case(stored_->text("_Unsigned")) == "true")
-    unsigned_range_ = std::ldexp(1.0, stored.precision);
-
-  for (const auto& [name, value] :
-       {std::pair("scale_factor", &factor_), {"add_offset", &offset_}}) {
-    const std::vector<long double> given = stored_->numbers(name);
-    if (given.empty() && stored_->text(name).empty()) continue;
-    if (given.size() != 1 || !std::isfinite(given[0])) {
-      throw InputError(fmt::format("the {} of {} is not one finite number", name, name_));
-    }
-    *value = static_cast<double>(given[0]);
-    packed_ = true;
-  }
+                               indices.begin()->first, name_, names_of(all)));
 }
 
 NumberType FileArray::type() const {
   const NumberType stored = stored_->type();
-  if (packed_) return {false, 53};
+  if (packing_.packed()) return {false, 53};
   if (!missing_) return stored;
   const bool whole = *missing_ == std::floor(*missing_) && std::abs(*missing_) <= 0x1p64;
   return {stored.integer && whole, std::max(stored.precision, 53)};
 }
 
+std::string FileArray::text(const std::string& attribute) const {
+  std::string value = stored_->text(attribute);
+  value.erase(value.find_last_not_of(" \t\r\n") + 1);
+  return value.erase(0, value.find_first_not_of(" \t"));
+}
+
 std::optional<FileArray> FileArray::coordinates(int dimension) const {
-  std::shared_ptr<const StoredArray> stored = stored_->coordinates(kept_[dimension]);
+  return stored_coordinates(kept_[dimension]);
+}
+
+std::optional<FileArray> FileArray::stored_coordinates(int stored_dimension) const {
+  std::shared_ptr<StoredArray> stored = stored_->coordinates(stored_dimension);
   if (!stored) return {};
-  const auto& [name, length] = dimensions_[dimension];
-  FileArray array(stored, fmt::format("the coordinate {} of {}", name, name_), {}, true);
+  const auto [name, length] = stored_->dimensions()[stored_dimension];
+  FileArray array(stored, fmt::format("the coordinate {} of {}", name, name_), {}, true, true);
   if (array.dimensions_.size() != 1 || array.dimensions_[0].length != length) return {};
   return array;
+}
+
+std::map<std::string, FileArray> FileArray::auxiliaries() const {
+  std::map<std::string, FileArray> found;
+  std::istringstream names(text("coordinates"));
+  for (std::string name; names >> name;) {
+    if (std::shared_ptr<StoredArray> stored = stored_->neighbour(name)) {
+      found.emplace(name, FileArray(stored, fmt::format("the coordinate {} of {}", name, name_), {},
+                                    true, true));
+    }
+  }
+  return found;
 }
 
 std::string FileArray::description() const {
@@ -98,46 +134,65 @@ std::string FileArray::description() const {
   return fmt::format("{}, of shape ({}),", name_, fmt::join(shape, ", "));
 }
 
-template <class T>
-void FileArray::read(const hdf5::Slab& slab, T* values) const {
-  const auto turn = hdf5::take_turn();
+void FileArray::expect_slices(int dimension) {
+  hdf5::Shape block = selected_.count;
+  for (int i = 0; i < std::ssize(kept_); ++i)
+    block[kept_[i]] = i == dimension ? 1 : dimensions_[i].length;
+  stored_->expect_blocks(block);
+}
+
+FileArray FileArray::slice(std::optional<int> dimension, Index index, const std::string& label) const {
+  FileArray one = *this;
+  one.name_ += label;
+  if (!dimension) return one;
+  one.selected_.start[kept_[*dimension]] = index;
+  one.dimensions_[*dimension].length = 1;
+  one.has_value_ = std::make_shared<std::atomic<bool>>(false);
+  return one;
+}
+
+hdf5::Slab FileArray::as_stored(const hdf5::Slab& slab) const {
   hdf5::Slab stored = selected_;
   for (std::size_t i = 0; i < kept_.size(); ++i) {
-    stored.start[kept_[i]] = slab.start[i];
+    stored.start[kept_[i]] += slab.start[i];
     stored.count[kept_[i]] = slab.count[i];
   }
-  stored_->read(stored, values);
+  return stored;
+}
 
-  const std::vector<T> fills(fills_.begin(), fills_.end());
-  const Index count = stored.volume();
-  for (Index i = 0; i < count; ++i) {
-    T& value = values[i];
-    if (std::ranges::find(fills, value) != fills.end() || (finite_ && !std::isfinite(value))) {
-      if (!missing_) refuse_missing(stored, i, value);
-      value = *missing_;
-      continue;
-    }
-    if (unsigned_range_ > 0 && value < 0) value += unsigned_range_;
-    if (packed_) value = static_cast<double>(value) * factor_ + offset_;
-  }
+template <class T>
+Index FileArray::read_as(const hdf5::Slab& slab, T* values, T missing) const {
+  stored_->read(as_stored(slab), values);
+  std::atomic<Index> lacking = 0;
+  on_cores(slab.volume(), 1 << 15, [&](Index first, Index end) {
+    lacking += packing_.unpack(std::span(values + first, values + end), missing, finite_);
+  });
+  if (lacking < slab.volume()) *has_value_ = true;
+  return lacking;
+}
+
+template <class T>
+void FileArray::read(const hdf5::Slab& slab, T* values) const {
+  if (read_as<T>(slab, values, missing_.value_or(gap)) == 0) return;
+  require_some_value();
+  if (!missing_) refuse_missing(slab);
 }
 
 template void FileArray::read(const hdf5::Slab& slab, double* values) const;
 template void FileArray::read(const hdf5::Slab& slab, long double* values) const;
 
-void FileArray::refuse_missing(const hdf5::Slab& slab, Index position, long double value) const {
-  const std::vector<Dimension> all = stored_->dimensions();
-  std::vector<std::string> index(all.size());
-  for (std::size_t i = all.size(); i-- > 0;) {
-    const auto count = static_cast<Index>(slab.count[i]);
-    const std::string name = all[i].name.starts_with("dim_") ? "" : all[i].name + " ";
-    index[i] = name + std::to_string(slab.start[i] + position % count);
-    position /= count;
-  }
-  throw InputError(fmt::format(
-      "{} holds {}{:g} at index ({}); put `missing = 0.0` beside `dataset` to replace such values",
-      name_, std::isfinite(value) ? "its fill value " : "", static_cast<double>(value),
-      fmt::join(index, ", ")));
+std::vector<double> FileArray::read_all() const {
+  hdf5::Slab all{hdf5::Shape(dimensions_.size()), {}};
+  for (const Dimension& dimension : dimensions_) all.count.push_back(dimension.length);
+  std::vector<double> values(all.volume());
+  read(all, values.data());
+  return values;
+}
+
+Index FileArray::read_with_gaps(const hdf5::Slab& slab, double* values) const {
+  const Index lacking = read_as(slab, values, gap);
+  if (lacking > 0) require_some_value();
+  return lacking;
 }
 
 }  // namespace windward

@@ -1,55 +1,74 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 
 #include "files/array_spec.hpp"
-#include "files/stored_array.hpp"
+#include "files/packing.hpp"
 
 namespace windward {
 
 /// An array as a deck asks for it: without the dimensions that it selects along, unpacked, and with
-/// its missing values replaced or refused. Only the part asked for is read.
+/// its missing values replaced or refused. Only the part asked for is read, by any thread.
 class FileArray {
  public:
   /// With `finite`, NaNs and infinities count as missing even if nothing replaces them.
   FileArray(const ArraySpec& spec, bool finite);
 
-  [[nodiscard]] const std::vector<Dimension>& dimensions() const { return dimensions_; }
-  /// Of the values as they are read.
-  [[nodiscard]] NumberType type() const;
-  [[nodiscard]] std::string units() const { return stored_->text("units"); }
-  /// The variable that holds a dimension's coordinates, if it has one.
-  [[nodiscard]] std::optional<FileArray> coordinates(int dimension) const;
+  /// "winds.nc:u"
+  [[nodiscard]] const std::string& name() const { return name_; }
   /// "winds.nc:u, of shape (lat 73, lon 144),"
   [[nodiscard]] std::string description() const;
+  [[nodiscard]] const std::vector<Dimension>& dimensions() const { return dimensions_; }
+  /// What the spec's `select` and `at` come to.
+  [[nodiscard]] const std::map<std::string, Index>& selection() const { return selection_; }
+  /// Of the values as they are read.
+  [[nodiscard]] NumberType type() const;
+  /// An attribute, without spaces around it; empty if there is none.
+  [[nodiscard]] std::string text(const std::string& attribute) const;
+  /// The variable that holds a dimension's coordinates, if it has one.
+  [[nodiscard]] std::optional<FileArray> coordinates(int dimension) const;
+  /// The variables that the attribute `coordinates` lists, by name.
+  [[nodiscard]] std::map<std::string, FileArray> auxiliaries() const;
+
+  /// Says that it will be read one index of a dimension at a time.
+  void expect_slices(int dimension);
+  /// One index along a dimension, which stays with a length of 1. Messages add the label.
+  [[nodiscard]] FileArray slice(std::optional<int> dimension, Index index, const std::string& label) const;
 
   /// T is double, or long double for a type that is more precise.
   template <class T>
   void read(const hdf5::Slab& slab, T* values) const;
+  [[nodiscard]] std::vector<double> read_all() const;
+  /// Gives NaN for missing values, and returns how many there are.
+  Index read_with_gaps(const hdf5::Slab& slab, double* values) const;
+  /// Throws an InputError that places the slab's first missing value.
+  [[noreturn]] void refuse_missing(const hdf5::Slab& slab) const;
 
  private:
-  FileArray(std::shared_ptr<const StoredArray> stored, std::string name, const ArraySpec& spec,
-            bool finite);
-  void select(std::map<std::string, Index> indices);
-  void learn_packing();
-  [[noreturn]] void refuse_missing(const hdf5::Slab& slab, Index position, long double value) const;
+  FileArray(std::shared_ptr<StoredArray> stored, std::string name, const ArraySpec& spec,
+            bool finite, bool is_coordinate);
+  void select();
+  [[nodiscard]] std::optional<FileArray> stored_coordinates(int stored_dimension) const;
+  void select_at(const ArraySpec& spec, const std::string& name, const Position& position);
+  [[nodiscard]] hdf5::Slab as_stored(const hdf5::Slab& slab) const;
+  template <class T>
+  Index read_as(const hdf5::Slab& slab, T* values, T missing) const;
+  void require_some_value() const;
 
-  std::shared_ptr<const StoredArray> stored_;
+  std::shared_ptr<StoredArray> stored_;
   std::string name_;
+  Packing packing_;
   std::optional<double> missing_;
   bool finite_;
+  bool is_coordinate_;
+  std::shared_ptr<std::atomic<bool>> has_value_ = std::make_shared<std::atomic<bool>>(false);
 
+  std::map<std::string, Index> selection_;
   std::vector<Dimension> dimensions_;
-  /// Which of the stored dimensions those are, and the indices along the others.
+  /// Which of the stored dimensions those are, and where the array starts along all of them.
   std::vector<int> kept_;
   hdf5::Slab selected_;
-
-  std::vector<long double> fills_;
-  /// Classic netCDF has no unsigned types, and marks signed ones instead. This is then their range.
-  double unsigned_range_ = 0;
-  bool packed_ = false;
-  double factor_ = 1;
-  double offset_ = 0;
 };
 
 }  // namespace windward

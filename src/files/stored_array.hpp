@@ -20,6 +20,7 @@ struct NumberType {
   bool integer = false;
   /// Significant bits: 16 for int16, 24 for float32, 53 for float64.
   int precision = 0;
+  bool is_signed = true;
 };
 
 /// An array of numbers just as a file holds it, whatever the file's format.
@@ -28,7 +29,7 @@ class StoredArray {
   virtual ~StoredArray() = default;
 
   /// HDF5, netCDF-4 or classic netCDF. Throws an InputError if the file is damaged, or the dataset
-  /// is not there or is not numbers.
+  /// is not there or is not numbers. Any thread may use what this returns.
   static std::unique_ptr<StoredArray> open(const std::filesystem::path& path,
                                            const std::string& dataset);
 
@@ -37,16 +38,28 @@ class StoredArray {
   [[nodiscard]] virtual NumberType type() const = 0;
   /// The variable that holds a dimension's coordinates, or null.
   [[nodiscard]] virtual std::unique_ptr<StoredArray> coordinates(int dimension) const = 0;
+  /// A variable of numbers that one of the attributes names, or null.
+  [[nodiscard]] virtual std::unique_ptr<StoredArray> neighbour(const std::string& name) const = 0;
+  /// Whether netCDF wrote it, and so has its default fill values.
+  [[nodiscard]] virtual bool is_netcdf() const = 0;
 
   /// Attributes; empty if absent or of the other kind.
   [[nodiscard]] virtual std::vector<long double> numbers(const std::string& name) const = 0;
   [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::optional<NumberType> type_of(const std::string& name) const = 0;
+
+  /// Says that reading will go through blocks of this shape in turn, so that no more than that
+  /// need be kept inflated.
+  virtual void expect_blocks(const hdf5::Shape& /*block*/) {}
 
   virtual void read(const hdf5::Slab& slab, double* values) const = 0;
   /// For types that a double cannot hold.
   virtual void read(const hdf5::Slab& slab, long double* values) const = 0;
 };
 
+/// The caller must hold hdf5::take_turn(), for these and for all that it does with the result.
+std::unique_ptr<StoredArray> open_hdf5(const std::filesystem::path& path,
+                                       const std::string& dataset);
 std::unique_ptr<StoredArray> open_classic_netcdf(const std::filesystem::path& path,
                                                  const std::string& dataset);
 

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/hash.hpp"
+#include "core/parallel.hpp"
 
 namespace windward {
 
@@ -20,22 +23,27 @@ namespace fs = std::filesystem;
 
 /// The digest of a file's 8-byte words and of its length; nothing if it cannot be read.
 std::optional<std::string> checksum_of(const fs::path& path) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return {};
-  std::ifstream file(path, std::ios::binary);
-  std::vector<std::uint64_t> words(1 << 16);
-  std::uint64_t digest = 0;
-  Index bytes = 0;
-  while (file) {
-    std::ranges::fill(words, 0);
-    file.read(reinterpret_cast<char*>(words.data()), std::ssize(words) * 8);
-    for (Index i = 0; i < divide_up(file.gcount(), 8); ++i) {
-      digest += digest_term(words[i], bytes / 8 + i);
+  std::error_code failure;
+  const auto bytes = static_cast<Index>(fs::file_size(path, failure));
+  if (failure) return {};
+  constexpr Index block = 1 << 15;
+  std::atomic<std::uint64_t> digest = scramble(bytes);
+  std::atomic<bool> whole = true;
+  on_cores(divide_up(bytes, 8 * block), 4, [&](Index first, Index end) {
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(8 * block * first);
+    std::vector<std::uint64_t> words(block);
+    std::uint64_t sum = 0;
+    for (Index start = first * block; start < end * block && file; start += block) {
+      const Index size = std::min(8 * block, bytes - 8 * start);
+      words[(size - 1) / 8] = 0;
+      file.read(reinterpret_cast<char*>(words.data()), size);
+      for (Index i = 0; i < divide_up(size, 8); ++i) sum += digest_term(words[i], start + i);
     }
-    bytes += file.gcount();
-  }
-  if (!file.eof()) return {};
-  return fmt::format("{:016x}", digest + scramble(bytes));
+    digest += sum;
+    if (!file) whole = false;
+  });
+  return whole ? std::optional(fmt::format("{:016x}", digest.load())) : std::nullopt;
 }
 
 fs::path find_input(const InputRecord& record, const fs::path& result) {
@@ -71,8 +79,9 @@ T parse(const std::string& text) {
 
 std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays) {
   std::vector<InputRecord> records;
+  std::set<std::string> seen;
   for (const ArraySpec* array : arrays) {
-    if (std::ranges::count(records, array->file, &InputRecord::file) > 0) continue;
+    if (!seen.insert(array->file).second) continue;
     const auto checksum = checksum_of(array->path);
     if (!checksum) throw InputError("cannot read the input " + array->path.string());
     records.push_back({array->file, fs::canonical(array->path).string(), *checksum});
@@ -82,11 +91,23 @@ std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays) {
 
 void find_inputs(const std::vector<ArraySpec*>& arrays, const std::vector<InputRecord>& records,
                  const fs::path& result) {
-  for (const InputRecord& record : records) {
-    const fs::path found = find_input(record, result);
-    for (ArraySpec* array : arrays) {
-      if (array->file == record.file) array->path = found;
+  std::vector<ArraySpec> found;
+  for (const InputRecord& record : records) found.push_back({record.file, find_input(record, result)});
+  // Each series is made anew, so its later files' entries do not outlast this.
+  std::vector<ArraySpec*> firsts = arrays;
+  std::erase_if(firsts, [](const ArraySpec* array) { return array->patterns.empty(); });
+  for (ArraySpec* array : firsts) {
+    std::vector<ArraySpec> files;
+    for (const std::string& pattern : array->patterns) {
+      const bool literal = std::ranges::count(records, pattern, &InputRecord::file) > 0;
+      std::ranges::copy_if(found, std::back_inserter(files), [&](const ArraySpec& input) {
+        return literal ? input.file == pattern : matches(pattern, input.file);
+      });
     }
+    if (files.empty()) continue;
+    array->file = files.front().file;
+    array->path = files.front().path;
+    array->others.assign(files.begin() + 1, files.end());
   }
 }
 

@@ -1,0 +1,53 @@
+#include "files/array_spec.hpp"
+
+#include <fnmatch.h>
+#include <glob.h>
+
+#include <span>
+
+namespace windward {
+namespace {
+
+std::string escaped(const std::string& text, std::string_view special) {
+  std::string result;
+  for (const char c : text) {
+    if (special.find(c) != std::string_view::npos) result += '\\';
+    result += c;
+  }
+  return result;
+}
+
+/// Only the star is special in a deck.
+std::string as_glob(const std::string& pattern) { return escaped(pattern, "\\?["); }
+
+std::vector<std::string> expand(const std::string& pattern, const std::filesystem::path& folder) {
+  std::error_code ignored;
+  if (pattern.find('*') == std::string::npos || exists(folder / pattern, ignored)) return {pattern};
+  const std::string prefix = pattern.starts_with('/') ? "" : (folder / "").string();
+  glob_t found{};
+  glob((escaped(prefix, "\\?[*") + as_glob(pattern)).c_str(), 0, nullptr, &found);
+  std::vector<std::string> files;
+  for (const char* path : std::span(found.gl_pathv, found.gl_pathc))
+    files.emplace_back(path + prefix.size());
+  globfree(&found);
+  return files.empty() ? std::vector{pattern} : files;
+}
+
+}  // namespace
+
+void find_files(ArraySpec& array, const std::filesystem::path& folder) {
+  array.others.clear();
+  for (const std::string& pattern : array.patterns) {
+    for (const std::string& file : expand(pattern, folder))
+      array.others.push_back({file, folder / file});
+  }
+  array.file = array.others.front().file;
+  array.path = array.others.front().path;
+  array.others.erase(array.others.begin());
+}
+
+bool matches(const std::string& pattern, const std::string& file) {
+  return fnmatch(as_glob(pattern).c_str(), file.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0;
+}
+
+}  // namespace windward
