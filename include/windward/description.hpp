@@ -49,6 +49,8 @@ struct ChangingFlow {
   std::function<Flow(std::size_t level)> level;
   /// The flow is held for this many steps, counted from step 0, at its value in their middle.
   std::int64_t hold = 8;
+  /// Saying that no level flows along an axis saves its work.
+  std::array<bool, 3> moves{true, true, true};
 };
 
 /// Tracer that is added between two times: a `rate` of mass `at` a point, or else a `field` of q.
@@ -78,7 +80,7 @@ struct Description {
   Flow flow;
 
   Scheme scheme = Scheme::upwind;
-  /// By default fixed if every velocity is a number, and otherwise alternating.
+  /// By default fixed if every velocity is a number on a plane without land, and else alternating.
   std::optional<Splitting> splitting;
   Form form = Form::density;
 

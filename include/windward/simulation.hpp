@@ -32,14 +32,14 @@ class Simulation {
   [[nodiscard]] Backend backend() const;
 
   void advance(std::int64_t steps);
-  /// For the steps to come. The step stays as it is, unless `dt` gives another.
+  /// A steady flow, for the steps to come. The step stays as it is, unless `dt` gives another.
   void set_flow(const Flow& flow, std::optional<double> dt = {});
 
   /// The whole field, on every rank.
   [[nodiscard]] std::vector<double> cells() const;
   /// Part of it. Each rank names its own, which may be empty.
   [[nodiscard]] std::vector<double> cells(const Region& region) const;
-  /// The exact sum over all cells, rounded, times a cell's volume.
+  /// The exact sum over all cells, rounded, times a cell's volume; on a sphere, each by its own.
   [[nodiscard]] double mass() const;
   /// 16 hex digits that depend only on the field's bits and their places, as `windward run` prints.
   [[nodiscard]] std::string digest() const;

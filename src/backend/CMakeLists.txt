@@ -22,7 +22,8 @@ endif()
 if(WINDWARD_WITH_CUDA)
   target_sources(
     windward_backend
-    PRIVATE cuda/copy.cu
+    PRIVATE cuda/blend.cu
+            cuda/copy.cu
             cuda/cuda_device.cpp
             cuda/handles.cpp
             cuda/line.cu

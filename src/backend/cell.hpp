@@ -1,6 +1,6 @@
 #pragma once
 
-// The upwind arithmetic of one cell, shared by every CPU and GPU kernel.
+// The simplest arithmetic of one cell, shared by every CPU and GPU kernel.
 
 #include <array>
 
@@ -42,6 +42,11 @@ WINDWARD_CELL Real upwind_flux(Real c, Real below, Real above) {
 template <class Real>
 WINDWARD_CELL Real drained_cell(Real m, Real flux_below, Real flux_above) {
   return m - (flux_above - flux_below);
+}
+
+/// A changing flow, at `weight` of the way from one level to the next.
+WINDWARD_CELL double blended(double earlier, double later, double weight) {
+  return fma(weight, later - earlier, earlier);
 }
 
 }  // namespace windward

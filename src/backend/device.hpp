@@ -50,8 +50,8 @@ struct Kernel {
 /// What one worker has claimed: a GPU, or the core that it runs on. Everything above this
 /// interface is the same for both, and so is tested on machines that have no GPU.
 ///
-/// One thread at a time may use a device. Calls that take a Queue, and `copy_blocks` and `advance`
-/// in the compute queue, may return before the work is done.
+/// One thread at a time may use a device. Calls that take a Queue, and `copy_blocks`, `blend` and
+/// `advance` in the compute queue, may return before the work is done.
 class Device {
  public:
   virtual ~Device() = default;
@@ -83,6 +83,9 @@ class Device {
                                       Index most_steps) const = 0;
   /// `pass.steps` is the depth of one of those kernels.
   virtual void advance(const Pass& pass) = 0;
+  /// Sets each value to `blended` of two others. All three are whole buffers of one even size.
+  virtual void blend(std::span<double> to, std::span<const double> earlier,
+                     std::span<const double> later, double weight) = 0;
 
   virtual void sum_products(const Products& products, Queue queue) = 0;
 

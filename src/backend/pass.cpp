@@ -10,6 +10,9 @@ Stencil Stencil::of(const Numerics& numerics) {
   stencil.alternates = numerics.alternates();
   stencil.form = numerics.form;
   stencil.lead = stencil.alternates ? -0.5 : 0;
+  stencil.on_sphere = numerics.on_sphere;
+  stencil.plain = !numerics.on_sphere && !numerics.emits && !numerics.decays;
+  stencil.keep = numerics.keep;
   const Orientation orientation = Orientation::of(numerics);
   const Reach reach = numerics.reach();
   for (int i = 0; i < stencil.axes; ++i) {

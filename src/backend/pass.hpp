@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "backend/cell.hpp"
+#include "backend/rows.hpp"
 #include "backend/splitting.hpp"
 #include "core/layout.hpp"
 #include "core/numerics.hpp"
@@ -24,6 +25,10 @@ struct Stencil {
   bool alternates = false;
   /// See SweptCell::start.
   double lead = 0;
+  bool on_sphere = false;
+  /// Whether it has no sphere, no sources and no decay. Only the staged kernels take those.
+  bool plain = true;
+  double keep = 1;
 
   static Stencil of(const Numerics& numerics);
   [[nodiscard]] bool limited() const { return scheme != Scheme::upwind; }
@@ -55,6 +60,12 @@ struct Pass {
   /// Varying flow: the Courant number of the face below each cell, and each step's factor.
   std::array<const double*, 3> courant{};
   std::array<double, most_factors> factor{};
+  /// Unless the stencil is plain: by row along storage axis 1, with `row_margin` more at each end.
+  const RowArea* rows = nullptr;
+  static constexpr Index row_margin = 128;
+  /// What each step adds to a cell. It is zero outside `emitting`, and need not be read there.
+  const double* gain = nullptr;
+  Box emitting;
 
   /// What all passes over arrays of one layout have in common.
   static Pass over(const Layout& layout, const Numerics& numerics);

@@ -1,5 +1,7 @@
 #include "bench/advection.hpp"
 
+#include <numbers>
+
 #include "bench/plain_loop.hpp"
 #include "solver/engine.hpp"
 
@@ -19,6 +21,26 @@ Description problem_of(const BenchCase& which, Index usual_side, std::optional<I
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
+}
+
+/// Winds that change all the time, though between two levels only, and a plume that decays.
+Description globe() {
+  const auto level = [](std::size_t which) {
+    return Flow{.streamfunction = [which](double x, double y, double /*z*/) {
+      constexpr double degrees = std::numbers::pi / 180;
+      return std::sin(y * degrees) +
+             std::cos(x * degrees + static_cast<double>(which)) * std::cos(y * degrees);
+    }};
+  };
+  return {.cells = {1440, 720},
+          .lower = {0, -90},
+          .upper = {360, 90},
+          .boundary = {Boundary::periodic, Boundary::wall},
+          .scheme = Scheme::mc,
+          .radius = 1,
+          .changing_flow = ChangingFlow{{0, 1e9}, level},
+          .sources = {{.at = {{340.4, 63.6}}, .rate = 1}},
+          .lifetime = 1e6};
 }
 
 /// Every array that a step reads or writes, once for each sweep that does.
@@ -78,6 +100,7 @@ const std::vector<BenchCase>& advection_cases() {
       {"mc-walls", "mc, varying flow, walls", 2, in(swirl, mc, Boundary::wall), false},
       {"mc-open", "mc, varying flow, open", 2, in(swirl, mc, Boundary::open), false},
       {"mc-winds", "mc, varying flow, a wind grid", 2, winds, false},
+      {"mc-globe", "mc, a globe, changing flow, a source", 2, globe(), false},
       {"mc-varying-x", "mc, varying flow along x", 2, in(shear_x, mc), false},
       {"ratio", "varying flow, ratio", 2, ratio(upwind), false},
       {"mc-ratio", "mc, varying flow, ratio", 2, ratio(mc), false},
@@ -118,8 +141,9 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
   Simulation fused = Engine::start(problem, plan, team, problem.initial);
   std::optional<Simulation> unfused;
   std::optional<PlainLoop> plain;
-  if (team.on_gpus()) unfused = Engine::start(problem, baseline_plan, team, problem.initial);
-  if (!team.on_gpus()) plain.emplace(problem, team);
+  const bool has_plain_loop = !team.on_gpus() && Stencil::of(outline).plain;
+  if (!has_plain_loop) unfused = Engine::start(problem, baseline_plan, team, problem.initial);
+  if (has_plain_loop) plain.emplace(problem, team);
 
   const auto cells = static_cast<double>(problem.grid.box().volume());
   const auto rate_of = [&](Simulation& timed, Index steps) {

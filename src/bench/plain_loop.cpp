@@ -1,15 +1,13 @@
 #include "bench/plain_loop.hpp"
 
 #include "backend/cpu/cpu_device.hpp"
-#include "core/decomposition.hpp"
 #include "core/stopwatch.hpp"
 
 namespace windward {
 namespace {
 
 Box share_of_rank(const Problem& problem, const Communicator& ranks) {
-  const Index3 split = choose_split(problem.numerics, problem.grid.dimensions, ranks.size());
-  return Decomposition(problem.numerics, split).box(ranks.rank());
+  return share_of_rank(problem.numerics, problem.grid.dimensions, ranks);
 }
 
 }  // namespace
@@ -29,7 +27,8 @@ PlainLoop::PlainLoop(const Problem& problem, const Team& team)
   for (int i = 0; i < spare; ++i) spare_[i] = new_array(problem.initial);
   for (int i = 0; i < pass_.stencil.axes && !pass_.stencil.uniform; ++i) {
     const int axis = layout_.orientation().axis[i];
-    pass_.courant[i] = new_array([&](const Box& box) { return problem.courant(axis, box); });
+    pass_.courant[i] =
+        new_array([&](const Box& box) { return problem.courant(problem.flow(0), axis, box); });
   }
 }
 

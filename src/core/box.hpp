@@ -65,6 +65,15 @@ struct Box {
     }
     return box;
   }
+  /// The least box that holds both.
+  [[nodiscard]] constexpr Box hull(const Box& other) const {
+    Box box = empty() ? other : *this;
+    for (int axis = 0; axis < 3 && !other.empty(); ++axis) {
+      box.lo[axis] = std::min(box.lo[axis], other.lo[axis]);
+      box.hi[axis] = std::max(box.hi[axis], other.hi[axis]);
+    }
+    return box;
+  }
   /// This box with another range along one axis.
   [[nodiscard]] constexpr Box with(int axis, Index first, Index end) const {
     Box box = *this;

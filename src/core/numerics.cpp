@@ -33,12 +33,14 @@ Box Numerics::bounds() const {
   return box;
 }
 
-bool Numerics::conserves_mass() const {
+bool Numerics::is_closed() const {
   for (int axis = 0; axis < 3; ++axis) {
     if (moving[axis] && boundary[axis] == Boundary::open) return false;
   }
-  return form == Form::density || uniform;
+  return true;
 }
+
+bool Numerics::conserves_mass() const { return is_closed() && (form == Form::density || uniform); }
 
 bool Numerics::alternates() const {
   return scheme != Scheme::upwind && splitting == Splitting::alternating;

@@ -48,6 +48,13 @@ struct Numerics {
   std::array<double, 3> courant{};
   Splitting splitting = Splitting::fixed;
   Form form = Form::density;
+  /// With any of these the flow is never uniform. On a sphere, x and y both move.
+  bool on_sphere = false;
+  bool changing = false;
+  /// With sources or decay, each step closes with q = fma(keep, q, gain).
+  bool emits = false;
+  bool decays = false;
+  double keep = 1;
 
   [[nodiscard]] int moving_axes() const;
   [[nodiscard]] std::array<bool, 3> periodic() const;
@@ -55,7 +62,9 @@ struct Numerics {
   [[nodiscard]] Reach reach() const;
   /// All cells that can hold a value: without end along periodic axes.
   [[nodiscard]] Box bounds() const;
-  /// Whether the sum over all cells must stay as it is.
+  /// Whether nothing can cross the edges.
+  [[nodiscard]] bool is_closed() const;
+  /// Whether the flow leaves the mass as it is.
   [[nodiscard]] bool conserves_mass() const;
   /// Whether odd steps take their sweeps in reverse.
   [[nodiscard]] bool alternates() const;

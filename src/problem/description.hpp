@@ -12,6 +12,7 @@ namespace windward {
 
 /// Throws an InputError that names the member at fault.
 void check(const Description& description);
+void check(const Flow& flow, const Grid& grid, const std::array<bool, 3>& moving);
 /// All but the values behind callbacks and spans, as text that is equal only if they are.
 std::string summary_of(const Description& description);
 

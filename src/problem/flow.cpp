@@ -18,14 +18,6 @@ void keep_faster(Outflow& fastest, const Outflow& other) {
   }
 }
 
-void merge(FlowSurvey& all, const FlowSurvey& part) {
-  keep_faster(all.forward, part.forward);
-  keep_faster(all.backward, part.backward);
-  keep_faster(all.convergence, part.convergence);
-  for (int axis = 0; axis < 2; ++axis)
-    all.clash[axis] = std::max(all.clash[axis], part.clash[axis]);
-}
-
 Index3 next_along(int axis, Index3 cell) {
   ++cell[axis];
   return cell;
@@ -33,8 +25,20 @@ Index3 next_along(int axis, Index3 cell) {
 
 }  // namespace
 
-FaceFlow::FaceFlow(const Flow& flow, const Grid& grid, const Numerics& numerics)
-    : grid_(grid), numerics_(numerics) {
+void FlowSurvey::merge(const FlowSurvey& other) {
+  keep_faster(forward, other.forward);
+  keep_faster(backward, other.backward);
+  keep_faster(trap, other.trap);
+  for (int axis = 0; axis < 2; ++axis) clash[axis] = std::max(clash[axis], other.clash[axis]);
+}
+
+Box share_of_rank(const Numerics& numerics, int dimensions, const Communicator& ranks) {
+  return Decomposition(numerics, choose_split(numerics, dimensions, ranks.size()))
+      .box(ranks.rank());
+}
+
+FaceFlow::FaceFlow(const Flow& flow, const Grid& grid, const Numerics& numerics, Land land)
+    : grid_(grid), numerics_(numerics), land_(std::move(land)) {
   if (flow.streamfunction)
     streamfunction_ = source_of(*flow.streamfunction, grid, {true, true, false}, "streamfunction");
   for (int axis = 0; axis < 3; ++axis) {
@@ -49,23 +53,42 @@ FaceFlow::FaceFlow(const Flow& flow, const Grid& grid, const Numerics& numerics)
 Patch FaceFlow::given_rates(int axis, const Box& faces) const {
   if (!streamfunction_) {
     Patch rates = components_[axis](faces);
-    rates.transform([spacing = grid_.spacing(axis)](double speed) { return speed / spacing; });
+    rates.transform([width = grid_.width(axis)](double speed) { return speed / width; });
+    apply_metric(axis, rates);
     return rates;
   }
   // What crosses a face is the difference of the stream function between its two ends.
   const int across = 1 - axis;
   const Patch corners = streamfunction_(faces.with(across, faces.lo[across], faces.hi[across] + 1));
   const double area = (axis == 0 ? 1 : -1) * grid_.cell_volume();
-  Patch rates(faces);
-  on_cores(faces.extent(1), 4, [&](Index first, Index end) {
-    for_each_cell(faces.with(1, faces.lo[1] + first, faces.lo[1] + end), [&](const Index3& face) {
-      rates[face] = (corners[next_along(across, face)] - corners[face]) / area;
-    });
+  const Index on = Layout(corners.box).strides()[across];
+  Patch rates = Patch::unfilled(faces);
+  for_each_row_on_cores(faces, [&](const Index3& first) {
+    const double* const corner = &corners.values[corners.box.position(first)];
+    double* const row = &rates[first];
+    for (Index i = 0; i < faces.extent(0); ++i) row[i] = (corner[i + on] - corner[i]) / area;
   });
+  apply_metric(axis, rates);
   return rates;
 }
 
+void FaceFlow::apply_metric(int axis, Patch& rates) const {
+  if (!grid_.on_sphere() || axis == 2) return;
+  for_each_row_on_cores(rates.box, [&](const Index3& first) {
+    double scale = axis == 0 ? 1 / grid_.area(first[1]) : grid_.face_length(first[1]);
+    // A stream function's differences have the face's length in them already.
+    if (axis == 1 && streamfunction_ && scale > 0) scale = 1;
+    for (double& rate : std::span(&rates[first], rates.box.extent(0))) rate *= scale;
+  });
+}
+
 Patch FaceFlow::rates(int axis, const Box& faces) const {
+  Patch result = bounded_rates(axis, faces);
+  land_.shut(axis, result);
+  return result;
+}
+
+Patch FaceFlow::bounded_rates(int axis, const Box& faces) const {
   // A periodic axis's last face is its first, and a wall's faces carry nothing.
   const Boundary boundary = numerics_.boundary[axis];
   const Box carrying = grid_.box().with(axis, boundary == Boundary::wall ? 1 : 0,
@@ -86,21 +109,33 @@ void FaceFlow::survey_slab(const Box& slab, FlowSurvey& found) const {
     faces.emplace_back(axis, rates(axis, slab.with(axis, slab.lo[axis], slab.hi[axis] + 1)));
   }
   std::mutex merging;
-  on_cores(slab.extent(1), 4, [&](Index first, Index end) {
+  for_each_row_on_cores(slab, [&](Index3 cell) {
+    struct Row {
+      const double* below;
+      const double* above;
+      double scale;
+    };
+    std::vector<Row> rows;
+    for (const auto& [axis, rate] : faces) {
+      rows.push_back({&rate.values[rate.box.position(cell)],
+                      &rate.values[rate.box.position(next_along(axis, cell))],
+                      axis == 1 ? 1 / grid_.area(cell[1]) : 1});
+    }
     FlowSurvey part;
-    for_each_cell(slab.with(1, slab.lo[1] + first, slab.lo[1] + end), [&](const Index3& cell) {
-      FlowSurvey here{{0, cell}, {0, cell}};
-      for (const auto& [axis, rate] : faces) {
-        const double below = rate[cell];
-        const double above = rate[next_along(axis, cell)];
-        here.forward.rate += std::max(above, 0.0) - std::min(below, 0.0);
-        here.backward.rate += std::max(below, 0.0) - std::min(above, 0.0);
+    for (Index i = 0; i < slab.extent(0); ++i, ++cell[0]) {
+      double out = 0;
+      double in = 0;
+      for (const auto& [below, above, scale] : rows) {
+        out += scale * (std::max(above[i], 0.0) - std::min(below[i], 0.0));
+        in += scale * (std::max(below[i], 0.0) - std::min(above[i], 0.0));
       }
-      here.convergence = {here.backward.rate - here.forward.rate, cell};
-      merge(part, here);
-    });
+      constexpr double next_to_nothing = 0.01;
+      if (out > part.forward.rate) part.forward = {out, cell};
+      if (in > part.backward.rate) part.backward = {in, cell};
+      if (in > part.trap.rate && out <= next_to_nothing * in) part.trap = {in, cell};
+    }
     const std::lock_guard lock(merging);
-    merge(found, part);
+    found.merge(part);
   });
 }
 
@@ -110,7 +145,7 @@ double FaceFlow::clash_with_edges(int axis, const Box& slab) const {
     if (slab.lo[axis] != edge && slab.hi[axis] != edge) continue;
     const Box faces = slab.with(axis, edge, edge + 1);
     const Patch given = given_rates(axis, faces);
-    const Patch used = rates(axis, faces);
+    const Patch used = bounded_rates(axis, faces);
     for (Index i = 0; i < faces.volume(); ++i) {
       clash = std::max(clash, std::abs(given.values[i] - used.values[i]));
     }
@@ -122,19 +157,18 @@ FlowSurvey FaceFlow::survey(const Communicator& ranks) const {
   FlowSurvey found;
   if (numerics_.uniform) {
     for (const double rate : uniform_rates_) found.forward.rate += rate;
-    return {found.forward, found.forward};
+    return {found.forward, found.forward, {}, {}, uniform_rates_};
   }
 
-  const Decomposition shares(numerics_, choose_split(numerics_, grid_.dimensions, ranks.size()));
   ranks.together([&] {
-    for (const Box& slab : slabs(shares.box(ranks.rank()))) {
+    for (const Box& slab : slabs(share_of_rank(numerics_, grid_.dimensions, ranks))) {
       survey_slab(slab, found);
       for (int axis = 0; axis < 2 && streamfunction_; ++axis) {
         found.clash[axis] = std::max(found.clash[axis], clash_with_edges(axis, slab));
       }
     }
   });
-  for (const FlowSurvey& part : ranks.concatenate(std::vector{found})) merge(found, part);
+  for (const FlowSurvey& part : ranks.concatenate(std::vector{found})) found.merge(part);
   return found;
 }
 

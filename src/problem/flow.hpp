@@ -4,8 +4,7 @@
 #include <optional>
 
 #include "comm/communicator.hpp"
-#include "core/numerics.hpp"
-#include "problem/source.hpp"
+#include "problem/land.hpp"
 
 namespace windward {
 
@@ -20,22 +19,28 @@ struct FlowSurvey {
   Outflow forward;
   /// With the flow reversed, as by a negative factor.
   Outflow backward;
-  /// Likewise, the fastest that any cell takes in more than it gives out.
-  Outflow convergence;
+  /// Likewise, the fastest that any cell fills, of those that give out next to nothing.
+  Outflow trap;
   /// The largest change that the boundaries along x and y make to a stream function's flow.
   std::array<double, 2> clash{};
+  /// Of a uniform flow: its speed along each axis, never negative.
+  std::array<double, 3> uniform_rates{};
+
+  /// With that of other faces, or of another level.
+  void merge(const FlowSurvey& other);
 };
 
-/// The velocity on the faces of the grid, in cells per unit time.
+/// A rank's part of the domain, for work that goes through it before there are tiles.
+Box share_of_rank(const Numerics& numerics, int dimensions, const Communicator& ranks);
+
+/// The velocity on the faces of the grid, in cells per unit time. Along y on a sphere, those are
+/// cells of area 1; see Grid::area.
 class FaceFlow {
  public:
-  FaceFlow(const Flow& flow, const Grid& grid, const Numerics& numerics);
+  FaceFlow(const Flow& flow, const Grid& grid, const Numerics& numerics, Land land);
 
-  /// Of a uniform flow: its speed along each axis, never negative.
-  [[nodiscard]] const std::array<double, 3>& uniform_rates() const { return uniform_rates_; }
-
-  /// On the face below each cell of any box: repeated along periodic axes, and zero at walls and
-  /// beyond the other edges.
+  /// On the face below each cell of any box: repeated along periodic axes, and zero at walls, at
+  /// poles, at coasts and beyond the other edges.
   [[nodiscard]] Patch rates(int axis, const Box& faces) const;
 
   /// Collective.
@@ -44,12 +49,17 @@ class FaceFlow {
  private:
   /// As they are given, whatever the boundaries.
   [[nodiscard]] Patch given_rates(int axis, const Box& faces) const;
+  /// Turns them from those of flat cells at the equator into those of the sphere's.
+  void apply_metric(int axis, Patch& rates) const;
+  /// With the boundaries, but not yet the land.
+  [[nodiscard]] Patch bounded_rates(int axis, const Box& faces) const;
   void survey_slab(const Box& slab, FlowSurvey& found) const;
   /// The largest change that the boundary along an axis makes to the flow through its edges.
   [[nodiscard]] double clash_with_edges(int axis, const Box& slab) const;
 
   Grid grid_;
   Numerics numerics_;
+  Land land_;
   std::array<double, 3> uniform_rates_{};
   std::array<Source, 3> components_;
   Source streamfunction_;

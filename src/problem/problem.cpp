@@ -1,38 +1,132 @@
 #include "problem/problem.hpp"
 
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+
 namespace windward {
+namespace {
+
+/// Decides the schedule, from as many of the flow's levels as that turns out to need.
+class Scheduler {
+ public:
+  Scheduler(Problem& problem, const Description& description, const Timing& timing,
+            const Communicator& ranks)
+      : problem_(problem), description_(description), timing_(timing), ranks_(ranks) {}
+
+  void for_steady_flow() {
+    problem_.survey = survey(0);
+    problem_.schedule = schedule(description_.dt);
+  }
+
+  void for_changing_flow(const ChangingFlow& flow) {
+    const std::vector<double>& times = flow.times;
+    const Index first = std::upper_bound(times.begin(), times.end() - 1, 0.0) - times.begin() - 1;
+    levels_ = {times, flow.hold, first, first, timing_.flow_limits};
+    problem_.survey = survey(first);
+    take_next_level();
+    while (!reaches(timing_.end.value_or(0))) take_next_level();
+    // Without an end, the last step's time follows from dt, which each further level may shorten.
+    problem_.schedule = schedule(description_.dt);
+    while (!timing_.end && !reaches(problem_.schedule.elapsed(problem_.schedule.steps))) {
+      take_next_level();
+      problem_.schedule = schedule(description_.dt);
+    }
+    look_past_the_end();
+    problem_.schedule.levels = levels_;
+  }
+
+ private:
+  [[nodiscard]] FlowSurvey survey(Index level) const {
+    std::optional<FaceFlow> flow;
+    ranks_.together([&] { flow = problem_.flow(level); });
+    return flow.value().survey(ranks_);
+  }
+
+  [[nodiscard]] Schedule schedule(std::optional<double> dt) const {
+    return make_schedule(dt, description_.cfl, timing_, problem_.grid, problem_.numerics,
+                         problem_.survey);
+  }
+
+  [[nodiscard]] bool reaches(double time) const {
+    return levels_.times[levels_.last] >= time * (1 - forgiven);
+  }
+
+  void take_next_level() {
+    const std::vector<double>& times = levels_.times;
+    if (levels_.last + 1 == std::ssize(times)) {
+      throw InputError(fmt::format("{}: {}, before the run does; shorten the run", timing_.where,
+                                   timing_.flow_end));
+    }
+    problem_.survey.merge(survey(levels_.last + 1));
+    ++levels_.last;
+    const Index wanted =
+        std::ranges::lower_bound(times, timing_.end.value_or(times.back())) - times.begin();
+    timing_.watch("time level", levels_.last - levels_.first, wanted - levels_.first);
+  }
+
+  /// The middle of the last hold may lie past the end. Levels there are taken if the step that is
+  /// already set can use them, and otherwise the flow stays as at the last that it can.
+  void look_past_the_end() {
+    const Schedule& fixed = problem_.schedule;
+    const double middle = fixed.steps > 0 ? levels_.middle(fixed.steps - 1, fixed.dt) : 0;
+    for (; levels_.times[levels_.last] < middle && levels_.last + 1 < std::ssize(levels_.times);
+         ++levels_.last) {
+      try {
+        refuse_if_unstable(fixed, timing_, problem_.grid, problem_.numerics,
+                           survey(levels_.last + 1));
+      } catch (const Error& error) {
+        if (error.code() != ExitCode::bad_input) throw;
+        return;
+      }
+    }
+  }
+
+  Problem& problem_;
+  const Description& description_;
+  const Timing& timing_;
+  const Communicator& ranks_;
+  Levels levels_;
+};
+
+}  // namespace
 
 Problem Problem::from(const Description& description, const Timing& timing,
                       const Communicator& ranks) {
   const Grid grid = grid_of(description);
-  Numerics numerics = outline_numerics(description, timing.factor != nullptr);
-  FaceFlow flow(description.flow, grid, numerics);
-  const FlowSurvey survey = flow.survey(ranks);
-  Schedule schedule = make_schedule(description, timing, numerics, flow, survey);
+  const Numerics outline = outline_numerics(description, timing.factor != nullptr);
+  const Land land(description.land, grid, outline);
+  Problem problem{grid, outline, land,
+                  land.cleared(source_of(description.initial, grid, {}, "initial"))};
+  Scheduler scheduler(problem, description, timing, ranks);
+  if (const auto& changing = description.changing_flow) {
+    problem.flow = [=, given = changing->level](Index level) {
+      const Flow flow = given(level);
+      check(flow, grid, outline.moving);
+      return FaceFlow(flow, grid, outline, land);
+    };
+    scheduler.for_changing_flow(*changing);
+  } else {
+    problem.flow = [steady = FaceFlow(description.flow, grid, outline, land)](Index /*level*/) {
+      return steady;
+    };
+    scheduler.for_steady_flow();
+  }
+
+  const double dt = problem.schedule.dt;
+  problem.emissions = Emissions(description, outline, land, dt, ranks);
+  Numerics& numerics = problem.numerics;
+  numerics.keep = problem.emissions.keep();
   for (int axis = 0; axis < 3; ++axis)
-    numerics.courant[axis] = flow.uniform_rates()[axis] * schedule.dt;
+    numerics.courant[axis] = problem.survey.uniform_rates[axis] * dt;
   numerics.courant = round_courant(numerics.courant, numerics.scheme);
-  return {grid,
-          numerics,
-          source_of(description.initial, grid, {}, "initial"),
-          std::move(flow),
-          std::move(schedule),
-          survey};
+  return problem;
 }
 
-Patch Problem::courant(int axis, const Box& faces) const {
-  Patch patch = flow.rates(axis, faces);
+Patch Problem::courant(const FaceFlow& level, int axis, const Box& faces) const {
+  Patch patch = level.rates(axis, faces);
   patch.transform([dt = schedule.dt](double rate) { return rate * dt; });
   return patch;
-}
-
-std::array<Patch, 3> Problem::courant_around(const Box& cells) const {
-  std::array<Patch, 3> patches;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (numerics.uniform || !numerics.moving[axis]) continue;
-    patches[axis] = courant(axis, cells.with(axis, cells.lo[axis], cells.hi[axis] + 1));
-  }
-  return patches;
 }
 
 }  // namespace windward

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "problem/description.hpp"
+#include "problem/emissions.hpp"
 #include "problem/flow.hpp"
 #include "problem/schedule.hpp"
 
@@ -10,19 +11,21 @@ namespace windward {
 struct Problem {
   Grid grid;
   Numerics numerics;
+  Land land;
   Source initial;
-  FaceFlow flow;
-  Schedule schedule;
+  /// Gives a level of the flow. A steady one has only level 0.
+  std::function<FaceFlow(Index level)> flow;
+  /// Of all the levels that the run reads.
   FlowSurvey survey;
+  Schedule schedule;
+  Emissions emissions;
 
   /// Collective. Reads the whole flow once, to set and check the step. See make_schedule.
   static Problem from(const Description& description, const Timing& timing,
                       const Communicator& ranks);
 
-  /// The Courant numbers of the faces below the cells of any box; see FaceFlow::rates.
-  [[nodiscard]] Patch courant(int axis, const Box& faces) const;
-  /// Those that the reference needs to advance a box.
-  [[nodiscard]] std::array<Patch, 3> courant_around(const Box& cells) const;
+  /// What crosses the faces below the cells of any box in a step; see FaceFlow::rates.
+  [[nodiscard]] Patch courant(const FaceFlow& level, int axis, const Box& faces) const;
 };
 
 }  // namespace windward

@@ -21,8 +21,16 @@ Outflow fastest_at(const Timing& time, const FlowSurvey& flow, Index count, doub
                    double interval) {
   if (!time.factor) return flow.forward;
   if (time.steady_factor) count = std::min<Index>(count, 1);
+  if (count > most_scaled_steps) {
+    throw InputError(fmt::format(
+        "{}: a run with a factor that changes takes at most {}, and this one needs {} of dt = "
+        "{:g}; "
+        "check the units of the grid, the velocity and time.end",
+        time.factor_where, count_text(most_scaled_steps, "step"), count_text(count), interval));
+  }
   Outflow fastest;
   for (Index i = 0; i < count; ++i) {
+    if ((i + 1) % (1 << 20) == 0) time.watch("factor at step", i, count);
     const double at = (static_cast<double>(i) + offset) * interval;
     const double factor = time.factor(at);
     // Only a value that a step will use has to be finite.
@@ -43,6 +51,32 @@ Outflow fastest_step(const Timing& time, const FlowSurvey& flow, Index steps, do
   return fastest_at(time, flow, steps, 0.5, dt);
 }
 
+/// The longest step, up to `dt`, that lands on the snapshots' interval. It lands on the end too, if
+/// that is wanted and takes no more than twice the steps.
+double fit_to_interval(double dt, const Timing& time, bool to_end) {
+  const double interval = time.snapshot_interval.value();
+  const double end = to_end ? time.end.value_or(0) : 0;
+  const Index fewest =
+      std::max<Index>(steps_to_reach(interval, end > 0 ? std::min(dt, end) : dt), 1);
+  if (fewest > most_steps)
+    throw InputError(fmt::format("{}: is over 2^53 steps of {:g}", time.interval_where, dt));
+  constexpr Index most_tries = 1 << 16;
+  for (Index count = fewest; count <= fewest + std::min(fewest, most_tries); ++count) {
+    const double steps = end / interval * static_cast<double>(count);
+    if (std::abs(steps - std::round(steps)) <= 0.5 * forgiven * steps)
+      return interval / static_cast<double>(count);
+  }
+  return interval / static_cast<double>(fewest);
+}
+
+/// A mixing ratio is replaced by what flows in, which is what would flow out in reverse.
+FlowSurvey limits_of(FlowSurvey survey, const Numerics& numerics) {
+  if (numerics.form == Form::ratio)
+    survey.forward = survey.backward =
+        std::ranges::max(survey.forward, survey.backward, {}, &Outflow::rate);
+  return survey;
+}
+
 double dt_from_cfl(double cfl, const Timing& time, const FlowSurvey& flow) {
   constexpr Index samples = 4096;
   double rate = fastest_at(time, flow, samples + 1, 0, time.end.value_or(0) / samples).rate;
@@ -60,7 +94,11 @@ double dt_from_cfl(double cfl, const Timing& time, const FlowSurvey& flow) {
                       time.where, dt));
     }
     const Index landing = time.end ? steps_to_reach(*time.end, dt) : 0;
-    if (landing > 0 && landing <= most_steps) dt = *time.end / static_cast<double>(landing);
+    if (time.snapshot_interval) {
+      dt = fit_to_interval(dt, time, true);
+    } else if (landing > 0 && landing <= most_steps) {
+      dt = *time.end / static_cast<double>(landing);
+    }
     const double met = fastest_step(time, flow, count_steps(time, dt), dt).rate;
     if (met * dt <= cfl * (1 + forgiven) || met <= rate) return dt;
     if (attempt == 20) {
@@ -70,17 +108,20 @@ double dt_from_cfl(double cfl, const Timing& time, const FlowSurvey& flow) {
   }
 }
 
-void refuse_if_unstable(const Description& description, const Timing& time,
-                        const Numerics& numerics, const FaceFlow& faces, Outflow fastest,
-                        double dt) {
+}  // namespace
+
+void refuse_if_unstable(const Schedule& schedule, const Timing& time, const Grid& grid,
+                        const Numerics& numerics, const FlowSurvey& survey) {
+  const double dt = schedule.dt;
+  Outflow fastest = fastest_step(time, limits_of(survey, numerics), schedule.steps, dt);
   const bool by_axis = numerics.uniform && numerics.scheme != Scheme::upwind;
-  if (by_axis) fastest.rate = std::ranges::max(faces.uniform_rates());
+  if (by_axis) fastest.rate = std::ranges::max(survey.uniform_rates);
   // A little more than is promised, for the rounding of this very test.
   if (fastest.rate * dt <= 1 + 1.001 * forgiven) return;
   const std::string cell =
-      numerics.uniform
-          ? "a cell"
-          : "cell " + cell_text(fastest.cell, static_cast<int>(description.cells.size()));
+      numerics.uniform ? "a cell"
+                       : fmt::format("cell {}, where {},", cell_text(fastest.cell, grid.dimensions),
+                                     grid.place_text(fastest.cell));
   throw InputError(fmt::format(
       "{}: the step is unstable: {} {:.13g}, and the limit is 1; the largest stable dt is {}",
       time.where,
@@ -90,8 +131,6 @@ void refuse_if_unstable(const Description& description, const Timing& time,
                         numerics.form == Form::ratio ? "incoming or outgoing" : "outgoing", cell),
       fastest.rate * dt, 1 / fastest.rate));
 }
-
-}  // namespace
 
 Index count_steps(const Timing& time, double dt) {
   const Index steps = std::min(time.steps.value_or(most_steps + 1),
@@ -105,8 +144,11 @@ Index count_steps(const Timing& time, double dt) {
   return steps;
 }
 
-double Schedule::time(Index step) const {
-  const double t = static_cast<double>(step) * dt;
+double Schedule::elapsed(Index step) const {
+  const Index intervals = step / snapshot_every;
+  const double t = snapshot_interval && step % snapshot_every == 0
+                       ? static_cast<double>(intervals) * *snapshot_interval
+                       : static_cast<double>(step) * dt;
   return end && std::abs(t - *end) <= forgiven * *end ? *end : t;
 }
 
@@ -118,18 +160,22 @@ std::vector<double> Schedule::factors(Index first_step, Index count) const {
   return result;
 }
 
-Schedule make_schedule(const Description& description, const Timing& timing,
-                       const Numerics& numerics, const FaceFlow& faces, const FlowSurvey& survey) {
-  // A mixing ratio is replaced by what flows in, which is what would flow out in reverse.
-  FlowSurvey limits = survey;
-  if (numerics.form == Form::ratio)
-    limits.forward = limits.backward =
-        std::ranges::max(survey.forward, survey.backward, {}, &Outflow::rate);
-  const double dt = description.dt ? *description.dt : dt_from_cfl(description.cfl, timing, limits);
-  const Index steps = count_steps(timing, dt);
-  refuse_if_unstable(description, timing, numerics, faces, fastest_step(timing, limits, steps, dt),
-                     dt);
-  return {dt, steps, timing.end, timing.snapshot_every, timing.factor};
+Schedule make_schedule(std::optional<double> dt, double cfl, const Timing& timing, const Grid& grid,
+                       const Numerics& numerics, const FlowSurvey& survey) {
+  Schedule schedule{.dt = dt ? *dt : dt_from_cfl(cfl, timing, limits_of(survey, numerics)),
+                    .end = timing.end,
+                    .snapshot_every = timing.snapshot_every,
+                    .factor = timing.factor,
+                    .start = timing.start,
+                    .snapshot_interval = timing.snapshot_interval};
+  if (timing.snapshot_interval) {
+    const double fitted = fit_to_interval(schedule.dt, timing, false);
+    if (std::abs(fitted - schedule.dt) > forgiven * fitted) schedule.dt = fitted;
+    schedule.snapshot_every = std::llround(*timing.snapshot_interval / schedule.dt);
+  }
+  schedule.steps = count_steps(timing, schedule.dt);
+  refuse_if_unstable(schedule, timing, grid, numerics, survey);
+  return schedule;
 }
 
 }  // namespace windward

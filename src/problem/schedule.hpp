@@ -4,11 +4,15 @@
 #include <vector>
 
 #include "problem/flow.hpp"
+#include "problem/levels.hpp"
 
 namespace windward {
 
 /// No run takes more steps, so that every step's time is computed from an exact count.
 inline constexpr Index most_steps = Index{1} << 53;
+
+/// A factor that changes is looked at for every step before the first, so such runs take fewer.
+inline constexpr Index most_scaled_steps = 1'000'000'000;
 
 /// Multiplies the flow at a time. Only the main thread calls it.
 using Factor = std::function<double(double time)>;
@@ -27,6 +31,10 @@ struct Timing {
   /// May be empty. A steady one is the same at all times.
   Factor factor;
   bool steady_factor = false;
+  /// Of the launches before this one.
+  std::vector<FlowLimit> flow_limits;
+  /// Hears now and then, on every rank at once, how far long work has come. It may throw.
+  std::function<void(const char* unit, Index reached, Index last)> watch = [](auto...) {};
   /// For messages: where the step and the factor are given, and the name by which to give a dt.
   std::string where = "the step";
   std::string factor_where = "the factor";
@@ -43,9 +51,14 @@ struct Schedule {
   std::optional<double> end;
   Index snapshot_every = most_steps;
   Factor factor;
+  double start = 0;
+  std::optional<double> snapshot_interval;
+  Levels levels;
 
-  /// The time after so many steps. The step that lands on `end` gives exactly that.
-  [[nodiscard]] double time(Index step) const;
+  /// After so many steps. Those that land on `end` or on an interval give exactly that.
+  [[nodiscard]] double elapsed(Index step) const;
+  [[nodiscard]] double time(Index step) const { return start + elapsed(step); }
+  [[nodiscard]] Blend blend(Index step) const { return levels.blend(step, dt); }
   /// What multiplies the flow in each of `count` steps: the factor at the middle of the step.
   [[nodiscard]] std::vector<double> factors(Index first_step, Index count) const;
 
@@ -60,8 +73,10 @@ struct Schedule {
 
 Index count_steps(const Timing& time, double dt);
 
-/// Decides dt and the number of steps, and refuses a step that is unstable.
-Schedule make_schedule(const Description& description, const Timing& timing,
-                       const Numerics& numerics, const FaceFlow& faces, const FlowSurvey& survey);
+/// Decides the number of steps, and dt unless it is given. Refuses a step that is unstable.
+Schedule make_schedule(std::optional<double> dt, double cfl, const Timing& timing, const Grid& grid,
+                       const Numerics& numerics, const FlowSurvey& survey);
+void refuse_if_unstable(const Schedule& schedule, const Timing& timing, const Grid& grid,
+                        const Numerics& numerics, const FlowSurvey& survey);
 
 }  // namespace windward

@@ -1,7 +1,6 @@
 #include "problem/source.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <atomic>
 
@@ -72,13 +71,9 @@ Patch checked_finite(Patch patch, const Grid& grid, const OnFaces& on_faces,
 
   const auto bad = std::ranges::find_if(patch.values, [](double v) { return !std::isfinite(v); });
   const Index3 cell = patch.box.cell(bad - patch.values.begin());
-  std::vector<std::string> place(grid.dimensions);
-  for (int a = 0; a < grid.dimensions; ++a) {
-    place[a] = fmt::format("{} = {:g}", axis_names[a], grid.coordinate(a, cell[a], on_faces[a]));
-  }
   throw InputError(fmt::format("{}: the value at index {}, where {}, is {}; it must be finite",
-                               name, cell_text(cell, grid.dimensions), fmt::join(place, ", "),
-                               canonical(*bad)));
+                               name, cell_text(cell, grid.dimensions),
+                               grid.place_text(cell, on_faces), canonical(*bad)));
 }
 
 }  // namespace windward

@@ -33,7 +33,6 @@ WINDWARD_CLONED void mix_row(double* next, const double* q, Index count,
 
 /// The mean value that leaves cell i in one step, towards its neighbour at i + ahead.
 inline double leaving(Scheme scheme, const double* s, Index i, Index ahead, double speed) {
-  if (scheme == Scheme::upwind) return s[i];
   return std::fma(1 - speed, half_slope(scheme, s[i] - s[i - ahead], s[i + ahead] - s[i]), s[i]);
 }
 
@@ -60,20 +59,27 @@ WINDWARD_CLONED void sweep_row(double* next, const double* q, Index count, Schem
   }
 }
 
-/// The flux through the face below each cell. `room` is null unless volumes are carried.
+/// The flux through the face below each cell. `room` is null unless volumes are carried. A limited
+/// scheme works in shares of the upwind cell, whose area is one of the two.
 WINDWARD_CLONED void flux_row(double* flux, const double* s, const double* room,
                               const double* courant, Index count, Scheme scheme, Index stride,
-                              double factor) {
+                              double factor, std::array<double, 2> areas) {
+  const std::array inverses{1 / areas[0], 1 / areas[1]};
   for (Index i = 0; i < count; ++i) {
-    const double c = factor * courant[i];
+    const double volume = factor * courant[i];
+    const bool forward = volume > 0;
+    const double c = volume * inverses[forward ? 0 : 1];
+    const double area = areas[forward ? 0 : 1];
     const double speed = std::abs(c);
-    const Index from = c > 0 ? i - stride : i;
-    const Index ahead = c > 0 ? stride : -stride;
-    if (reach_of(scheme) == 3) {
+    const Index from = forward ? i - stride : i;
+    const Index ahead = forward ? stride : -stride;
+    if (scheme == Scheme::upwind) {
+      flux[i] = volume * s[from];
+    } else if (reach_of(scheme) == 3) {
       const double stays = room != nullptr ? room[from] : 1 - speed;
-      flux[i] = (c > 0 ? 1 : -1) * carried(scheme, s, from, ahead, speed, stays);
+      flux[i] = (forward ? area : -area) * carried(scheme, s, from, ahead, speed, stays);
     } else {
-      flux[i] = c * leaving(scheme, s, from, ahead, speed);
+      flux[i] = c * leaving(scheme, s, from, ahead, speed) * area;
     }
   }
 }
@@ -86,12 +92,7 @@ Advection::Advection(const Numerics& numerics, const Patch& initial,
       cells_(initial.box),
       padded_(with_ghosts(cells_, numerics)),
       stride_{1, padded_.extent(0), padded_.extent(0) * padded_.extent(1)} {
-  const auto pad = [&](const Patch& patch) {
-    Patch padded(padded_);
-    padded.paste(patch);
-    return std::move(padded.values);
-  };
-  q_ = pad(initial);
+  q_ = padded(initial);
   next_ = q_;
   for (int axis = 0; axis < 3; ++axis) {
     if (numerics.moving[axis]) axes_.push_back(axis);
@@ -99,13 +100,40 @@ Advection::Advection(const Numerics& numerics, const Patch& initial,
   if (numerics.uniform) return;
   flux_ = s_ = d_ = divergence_ = q_;
   if (carries_volume(numerics.scheme)) room_ = first_volume_ = q_;
-  for (const int axis : axes_) courant_[axis] = pad(courant[axis]);
+  for (const int axis : axes_) courant_[axis] = padded(courant[axis]);
+}
+
+Advection::Array Advection::padded(const Patch& patch) const {
+  Patch result(padded_);
+  if (!patch.box.empty()) result.paste(patch);
+  return std::move(result.values);
+}
+
+void Advection::lay_on(const Grid& sphere) {
+  for (Index row = padded_.lo[1]; row < padded_.hi[1]; ++row) areas_.push_back(sphere.area(row));
+}
+
+double Advection::area(int axis, Index i) const {
+  return axis == 1 && !areas_.empty() ? areas_[i / stride_[1] % padded_.extent(1)] : 1;
+}
+
+void Advection::blend_flow(const std::array<Patch, 3>& earlier, const std::array<Patch, 3>& later,
+                           double weight) {
+  for (const int axis : axes_) {
+    const double* a = earlier[axis].values.data();
+    const double* b = later[axis].values.data();
+    for_each_row(earlier[axis].box, [&](Index first, Index end) {
+      for (Index i = first; i < end; ++i, ++a, ++b)
+        courant_[axis][i] = std::fma(weight, *b - *a, *a);
+    });
+  }
 }
 
 double Advection::bytes_for(const Numerics& numerics) {
   const int arrays = numerics.uniform
                          ? 4
-                         : (carries_volume(numerics.scheme) ? 10 : 8) + 2 * numerics.moving_axes();
+                         : (carries_volume(numerics.scheme) ? 10 : 8) + (numerics.emits ? 2 : 0) +
+                               (numerics.changing ? 4 : 2) * numerics.moving_axes();
   return 8.0 * arrays * static_cast<double>(with_ghosts({{}, numerics.cells}, numerics).volume());
 }
 
@@ -135,6 +163,15 @@ template <class Visit>
 void Advection::for_all(Visit visit) const {
   for_each_row(cells_, [&](Index first, Index end) {
     for (Index i = first; i < end; ++i) visit(i);
+  });
+}
+
+template <class Visit>
+void Advection::for_all_ends(const Array& faces, int axis, double factor, Visit visit) const {
+  for_each_row(cells_, [&, up = stride_[axis]](Index first, Index end) {
+    const double inverse = 1 / area(axis, first);
+    for (Index i = first; i < end; ++i)
+      visit(i, factor * faces[i] * inverse, factor * faces[i + up] * inverse);
   });
 }
 
@@ -185,7 +222,8 @@ void Advection::find_fluxes(int axis, double factor) {
   const Index hi = cells_.hi[axis];
   for_each_row(cells_.with(axis, lo, hi + 1), [&](Index first, Index end) {
     flux_row(&flux_[first], &s_[first], room_.empty() ? nullptr : &room_[first], &courant[first],
-             end - first, numerics_.scheme, stride_[axis], factor);
+             end - first, numerics_.scheme, stride_[axis], factor,
+             {area(axis, first - stride_[axis]), area(axis, first)});
   });
   if (numerics_.boundary[axis] == Boundary::periodic) return;
   for (const Index edge : {lo, hi}) {
@@ -210,6 +248,7 @@ void Advection::step_general(bool reversed, double factor) {
     sweep(axes_[reversed ? axes_.size() - 1 - i : i], factor);
   }
   if (numerics_.form == Form::ratio) finish_ratio();
+  if (numerics_.emits || numerics_.decays) decay_and_gain();
   q_.swap(next_);
 }
 
@@ -219,10 +258,9 @@ void Advection::measure_flow(double factor) {
   std::ranges::fill(divergence_, 0.0);
   std::ranges::fill(traffic, 0.0);
   for (const int axis : axes_) {
-    const Array& c = courant_[axis];
-    for_all([&, up = stride_[axis]](Index i) {
-      divergence_[i] += factor * c[i + up] - factor * c[i];
-      if (volumes) traffic[i] += std::abs(factor * c[i]) + std::abs(factor * c[i + up]);
+    for_all_ends(courant_[axis], axis, factor, [&](Index i, double below, double above) {
+      divergence_[i] += above - below;
+      if (volumes) traffic[i] += std::abs(below) + std::abs(above);
     });
   }
   if (!volumes) return;
@@ -247,24 +285,22 @@ void Advection::start_sweeps() {
 
 void Advection::sweep(int axis, double factor) {
   const bool volumes = carries_volume(numerics_.scheme);
-  const Index up = stride_[axis];
-  const auto below = [&](Index i) { return factor * courant_[axis][i]; };
-  const auto spread = [&](Index i) { return below(i + up) - below(i); };
+  const auto with_courant = [&](auto visit) { for_all_ends(courant_[axis], axis, factor, visit); };
   if (volumes) {
-    for_all([&](Index i) {
-      room_[i] = std::fma(-0.5, std::abs(below(i)) + std::abs(below(i + up)) + spread(i), d_[i]);
+    with_courant([&](Index i, double below, double above) {
+      room_[i] = std::fma(-0.5, std::abs(below) + std::abs(above) + (above - below), d_[i]);
     });
   }
   find_fluxes(axis, factor);
-  for_all([&](Index i) { next_[i] -= flux_[i + up] - flux_[i]; });
+  for_all_ends(flux_, axis, 1, [&](Index i, double in, double out) { next_[i] -= out - in; });
   if (volumes) {
-    for_all([&](Index i) {
-      d_[i] -= spread(i);
+    with_courant([&](Index i, double below, double above) {
+      d_[i] -= above - below;
       s_[i] = d_[i] > least_volume ? next_[i] * (1 / d_[i]) : 0;
     });
   } else if (numerics_.scheme != Scheme::upwind) {
-    for_all([&](Index i) {
-      d_[i] += spread(i);
+    with_courant([&](Index i, double below, double above) {
+      d_[i] += above - below;
       s_[i] = next_[i] + q_[i] * d_[i];
     });
   }
@@ -278,6 +314,12 @@ void Advection::finish_ratio() {
   } else {
     for_all([&](Index i) { next_[i] = std::fma(0.5 * d_[i], s_[i] - q_[i], s_[i]); });
   }
+}
+
+void Advection::decay_and_gain() {
+  for_all([&](Index i) {
+    next_[i] = std::fma(numerics_.keep, next_[i], gain_.empty() ? 0 : gain_[i]);
+  });
 }
 
 }  // namespace windward::reference

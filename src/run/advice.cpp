@@ -24,7 +24,7 @@ std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& pro
 
   // Left to itself, the tracer in a converging cell would grow by e to this power.
   constexpr double most_growth = 5;
-  const Outflow& convergence = problem.survey.convergence;
+  const Outflow& convergence = problem.survey.trap;
   if (convergence.rate * schedule.time(schedule.steps) > most_growth &&
       !deck.velocity.streamfunction && deck.settings.form == Form::density) {
     warnings.push_back(fmt::format(

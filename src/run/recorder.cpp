@@ -125,11 +125,11 @@ void Recorder::measure(Index step, const FieldView& field,
     if (abandoned_) throw MachineError("the run ended before its snapshot was written");
     write(slab);
     if (slab.box.empty()) return;
-    totals.add(slab, problem_.grid.box());
-    if (exact != nullptr) errors.add(slab, exact->sample(slab.box, time));
+    totals.add(slab, problem_.grid);
+    if (exact != nullptr) errors.add(slab, exact->sample(slab.box, time), problem_.grid);
   });
   totals.merge(ranks_);
-  if (exact != nullptr) error_ = errors.norms(ranks_, problem_.grid.box().volume());
+  if (exact != nullptr) error_ = errors.norms(ranks_, problem_.grid);
 
   state_.record = {step, time, canonical(totals.sum.value() * problem_.grid.cell_volume()),
                    totals.digest};
@@ -146,13 +146,14 @@ void Recorder::measure(Index step, const FieldView& field,
 /// The reference shares a scheme's instability, so only the equation can tell of one.
 std::string Recorder::judge_growth(double absolute_sum) const {
   const Numerics& numerics = problem_.numerics;
-  const auto cells = static_cast<double>(problem_.grid.box().volume());
-  const bool open = std::ranges::count(numerics.boundary, Boundary::open) > 0;
-  const double inflow = open ? std::abs(numerics.inflow) : 0;
-  const double possible =
-      numerics.form == Form::ratio
-          ? cells * std::max(first_absolute_sum_, inflow)
-          : first_absolute_sum_ + static_cast<double>(state_.record.step) * cells * inflow;
+  const Grid& grid = problem_.grid;
+  const auto cells = static_cast<double>(grid.box().volume());
+  const double inflow = numerics.is_closed() ? 0 : std::abs(numerics.inflow);
+  const double given = first_absolute_sum_ + budget().emitted_absolute / grid.cell_volume();
+  const double least_area = std::min(grid.area(0), grid.area(grid.cells[1] - 1));
+  const double possible = numerics.form == Form::ratio
+                              ? cells * std::max(given / least_area, inflow)
+                              : given + static_cast<double>(state_.record.step) * cells * inflow;
   // Overshoots and rounding add a little, but an instability multiplies without end.
   constexpr double allowance = 8;
   if (absolute_sum <= allowance * possible + std::numeric_limits<double>::min()) return {};
@@ -168,15 +169,23 @@ std::string Recorder::judge(const Totals& totals) const {
                        count_text(totals.not_finite, "cell"), state_.record.step);
   }
   if (!check_mass_ || !problem_.numerics.conserves_mass()) return {};
+  const MassBudget due = budget();
+  const double volume = problem_.grid.cell_volume();
   // Rounding is relative, but for subnormal values, where it is a fixed amount in each cell.
-  const double each_step = 0x1p-50 * state_.largest_absolute_sum +
+  const double each_step = 0x1p-50 * (state_.largest_absolute_sum + due.emitted_absolute / volume) +
                            0x1p-1071 * static_cast<double>(problem_.grid.box().volume());
-  const double allowed =
-      static_cast<double>(state_.record.step + 1) * each_step * problem_.grid.cell_volume();
-  if (std::isinf(allowed) || std::abs(state_.record.mass - state_.initial_mass) <= allowed)
-    return {};
-  return fmt::format("the mass went from {} to {} by step {}, and rounding explains only {:.2g}",
-                     state_.initial_mass, state_.record.mass, state_.record.step, allowed);
+  const double allowed = static_cast<double>(state_.record.step + 1) * each_step * volume;
+  if (std::isinf(allowed) || std::abs(state_.record.mass - due.expected) <= allowed) return {};
+  return fmt::format("the mass went from {} to {} by step {}{}, and rounding explains only {:.2g}",
+                     state_.initial_mass, state_.record.mass, state_.record.step,
+                     due.expected == state_.initial_mass
+                         ? ""
+                         : fmt::format(", where sources and decay give {}", due.expected),
+                     allowed);
+}
+
+MassBudget Recorder::budget() const {
+  return problem_.emissions.budget(state_.initial_mass, state_.record.step);
 }
 
 }  // namespace windward

@@ -4,11 +4,11 @@
 #include <future>
 
 #include "deck/deck_field.hpp"
+#include "problem/totals.hpp"
 #include "results/checkpoint.hpp"
 #include "run/resume.hpp"
 #include "solver/field_copy.hpp"
 #include "solver/solver.hpp"
-#include "solver/totals.hpp"
 
 namespace windward {
 
@@ -57,6 +57,7 @@ class Recorder {
   void wait();
   void record(Index step, const FieldView& field);
   void measure(Index step, const FieldView& field, const std::function<void(const Patch&)>& write);
+  [[nodiscard]] MassBudget budget() const;
   [[nodiscard]] std::string judge(const Totals& totals) const;
   [[nodiscard]] std::string judge_growth(double absolute_sum) const;
   void describe_to_viewers();

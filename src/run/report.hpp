@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "problem/totals.hpp"
 #include "results/checkpoint.hpp"
 #include "results/job_options.hpp"
 #include "solver/solver.hpp"
-#include "solver/totals.hpp"
 
 namespace windward {
 

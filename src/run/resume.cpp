@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "solver/totals.hpp"
+#include "problem/totals.hpp"
 
 namespace windward {
 namespace {

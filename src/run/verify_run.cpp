@@ -8,9 +8,9 @@
 #include "core/text.hpp"
 #include "deck/advection_deck.hpp"
 #include "devices/host.hpp"
+#include "problem/totals.hpp"
 #include "reference/sum.hpp"
 #include "results/run_file.hpp"
-#include "solver/totals.hpp"
 #include "verify/comparison.hpp"
 #include "verify/serial_run.hpp"
 

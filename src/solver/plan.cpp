@@ -79,7 +79,8 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
           kernel_for(depth),
           HaloPlan(numerics, decomposition, team.owners(), team.ranks().rank(), depth),
           direct ? Memory::device : Memory::pinned,
-          team.on_gpus()};
+          team.on_gpus(),
+          team.on_gpus() && numerics.changing ? numerics.moving_axes() : 0};
 }
 
 Plan Plan::that_fits(const Description& description, const Timing& timing, const Team& team,
@@ -91,7 +92,8 @@ Plan Plan::that_fits(const Description& description, const Timing& timing, const
 }
 
 std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
-  const int arrays = 2 + (numerics.uniform ? 0 : numerics.moving_axes());
+  const int flows = numerics.uniform ? 0 : numerics.changing ? 3 : 1;
+  const int arrays = 2 + flows * numerics.moving_axes() + (numerics.emits ? 1 : 0);
   std::vector<double> bytes;
   for (const TileHalo& tile : halo.tiles) {
     const Index staging = std::min(slab_cells, tile.layout.size());
@@ -107,7 +109,9 @@ double Plan::host_bytes() const {
   // Each worker on a GPU also has one in pinned memory.
   const Index slabs_at_once = 4 + (on_gpus ? std::ssize(halo.tiles) : 0);
   const Index slab = std::min(slab_cells, Box{{}, decomposition.largest()}.volume());
-  return 8.0 * static_cast<double>(halo.outgoing_size + halo.incoming_size + slabs_at_once * slab);
+  Index values = halo.outgoing_size + halo.incoming_size + slabs_at_once * slab;
+  for (const TileHalo& tile : halo.tiles) values += arrays_read_ahead * tile.layout.size();
+  return 8.0 * static_cast<double>(values);
 }
 
 }  // namespace windward

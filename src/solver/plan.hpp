@@ -31,6 +31,8 @@ struct Plan {
   /// Where messages to and from other ranks lie.
   Memory messages;
   bool on_gpus;
+  /// Of each tile, in host memory.
+  int arrays_read_ahead;
 
   /// Collective. An outline of the numerics is enough.
   static Plan make(const Numerics& numerics, int dimensions, const Team& team,
@@ -41,7 +43,7 @@ struct Plan {
 
   /// What each of this rank's workers needs on its device.
   [[nodiscard]] std::vector<double> device_bytes(const Numerics& numerics) const;
-  /// What the rank needs besides, for messages and slabs.
+  /// What the rank needs besides, for messages, slabs and the next level of the flow.
   [[nodiscard]] double host_bytes() const;
 };
 

@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "problem/description.hpp"
+#include "problem/totals.hpp"
 #include "solver/engine.hpp"
-#include "solver/totals.hpp"
 
 namespace windward {
 
@@ -15,7 +15,7 @@ struct Simulation::State {
   /// Null if the team is the caller's.
   std::unique_ptr<Team> team;
   std::unique_ptr<Solver> solver;
-  /// Without its fields.
+  /// Without its initial field and its flow.
   Description description;
   /// When the present dt took over.
   Index first_step = 0;
@@ -79,20 +79,22 @@ void check_everywhere(const Description& description, const Communicator& ranks)
 }
 
 Problem problem_of(const Description& description, const Communicator& ranks) {
-  return Problem::from(
-      description, {.steps = 0, .where = description.dt ? "dt" : "cfl", .dt_name = "dt"}, ranks);
+  Timing timing{.steps = 0, .where = description.dt ? "dt" : "cfl", .dt_name = "dt"};
+  if (description.changing_flow) timing.end = description.changing_flow->times.back();
+  return Problem::from(description, timing, ranks);
 }
 
 Description without_fields(Description description) {
   description.initial = {};
   description.flow = {};
+  description.changing_flow = {};
   return description;
 }
 
 Totals totals_of(const Solver& solver) {
   Totals totals;
   for_each_slab(solver.view(), solver.team().ranks(), [&](const Patch& slab) {
-    if (!slab.box.empty()) totals.add(slab, solver.problem().grid.box());
+    if (!slab.box.empty()) totals.add(slab, solver.problem().grid);
   });
   totals.merge(solver.team().ranks());
   return totals;
@@ -145,8 +147,13 @@ void Simulation::advance(Index steps) {
     if (steps < 0 || steps > most_steps - step())
       throw InputError(
           fmt::format("cannot advance by {} steps; a run takes from 0 to 2^53", steps));
+    const Schedule& schedule = state_->solver->problem().schedule;
+    if (schedule.end && step() + steps > count_steps({.end = schedule.end}, dt())) {
+      throw InputError(fmt::format("cannot advance by {} steps from time {}; the flow ends at {}",
+                                   steps, time(), *schedule.end));
+    }
+    state_->solver->advance(steps);
   });
-  state_->solver->advance(steps);
 }
 
 void Simulation::set_flow(const Flow& flow, std::optional<double> new_dt) {
@@ -155,6 +162,12 @@ void Simulation::set_flow(const Flow& flow, std::optional<double> new_dt) {
   Description changed = state_->description;
   changed.flow = flow;
   changed.dt = new_dt.value_or(old_dt);
+  // A problem takes every step before this one to have been of its own dt.
+  const double ahead = static_cast<double>(step()) * *changed.dt - now;
+  for (Emission& source : changed.sources) {
+    if (source.from) *source.from += ahead;
+    if (source.until) *source.until += ahead;
+  }
   for_caller([&] {
     Solver& solver = *state_->solver;
     check_everywhere(changed, solver.team().ranks());

@@ -5,6 +5,16 @@
 #include "backend/trace.hpp"
 
 namespace windward {
+namespace {
+
+std::vector<Steps::Flow> flows_of(const Schedule& schedule, Index first, Index end) {
+  std::vector<Steps::Flow> flows;
+  for (const double factor : schedule.factors(first, end - first))
+    flows.push_back({factor, schedule.blend(first++)});
+  return flows;
+}
+
+}  // namespace
 
 Solver::Solver(Problem problem, Plan plan, const Team& team, const Source& field, Index step)
     : problem_(std::move(problem)),
@@ -17,7 +27,7 @@ Solver::Solver(Problem problem, Plan plan, const Team& team, const Source& field
   }
   team.ranks().together([&] {
     team.each([&](int worker) {
-      tiles_[worker] = std::make_unique<Tile>(team.device(worker), problem_.numerics,
+      tiles_[worker] = std::make_unique<Tile>(team.device(worker), problem_.grid, problem_.numerics,
                                               plan_.decomposition.box(team.first() + worker),
                                               plan_.halo.tiles[worker].layout, plan_.kernel);
     });
@@ -26,43 +36,37 @@ Solver::Solver(Problem problem, Plan plan, const Team& team, const Source& field
     for (const auto& tile : tiles_) {
       for (const Box& slab : slabs(tile->owned())) tile->write(field(slab));
     }
-    load_flow();
   });
-}
-
-/// The flow's halo is filled from its source, and never exchanged.
-void Solver::load_flow() {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (problem_.numerics.uniform || !problem_.numerics.moving[axis]) continue;
-    for (const auto& tile : tiles_) {
-      for (const Box& slab : slabs(tile->stored()))
-        tile->write_courant(axis, problem_.courant(axis, slab));
-    }
-  }
+  forcing_ = std::make_unique<Forcing>(problem_, team_, tiles_, step_);
 }
 
 bool Solver::is_laid_out_for(const Numerics& numerics) const {
   const auto shape = [](const Numerics& n) {
-    return std::tie(n.scheme, n.boundary, n.moving, n.uniform, n.backward);
+    return std::tie(n.scheme, n.boundary, n.moving, n.uniform, n.backward, n.changing);
   };
   return shape(numerics) == shape(problem_.numerics);
 }
 
 void Solver::change_flow(Problem problem) {
+  forcing_.reset();
   problem_ = std::move(problem);
   for (const auto& tile : tiles_) tile->change_numerics(problem_.numerics);
-  team_.ranks().together([&] { load_flow(); });
+  forcing_ = std::make_unique<Forcing>(problem_, team_, tiles_, step_);
 }
 
 void Solver::advance(Index count) {
   // Factors are evaluated for many exchanges at a time, since that has a cost to start.
   const Index batch = 256 * plan_.depth;
-  for (const Index end = step_ + count; step_ < end; step_ = std::min(step_ + batch, end)) {
-    const std::vector<double> factors =
-        problem_.schedule.factors(step_, std::min(batch, end - step_));
-    for (Index first = 0; first < std::ssize(factors); first += plan_.depth) {
-      const Steps left = Steps{step_, factors}.drop(first);
-      advance_to_next_exchange(left.take(std::min(plan_.depth, left.size())));
+  for (const Index end = step_ + count; step_ < end;) {
+    const std::vector<Steps::Flow> flows =
+        flows_of(problem_.schedule, step_, forcing_->prepare(step_, std::min(end, step_ + batch)));
+    for (Steps left{step_, flows}; left.size() > 0;) {
+      // Passes that start on multiples of their length are seldom cut by the end of a hold.
+      const Index late = problem_.numerics.changing ? step_ % plan_.depth : 0;
+      const Index length = std::min(plan_.depth - late, left.size());
+      advance_to_next_exchange(left.take(length));
+      left = left.drop(length);
+      step_ += length;
     }
   }
   team_.each([&](int worker) { team_.device(worker).finish(); });

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "problem/problem.hpp"
+#include "solver/forcing.hpp"
 #include "solver/halo_exchange.hpp"
 #include "solver/plan.hpp"
 #include "solver/tile.hpp"
@@ -43,7 +44,6 @@ class Solver {
   [[nodiscard]] const HaloExchange& exchange() const { return *exchange_; }
 
  private:
-  void load_flow();
   void advance_to_next_exchange(Steps steps);
   /// Has every worker do something to its tile, on its device's busy clock.
   void on_tiles(const std::function<void(Tile&)>& work);
@@ -54,6 +54,7 @@ class Solver {
   Index step_;
   std::vector<std::unique_ptr<Tile>> tiles_;
   std::unique_ptr<HaloExchange> exchange_;
+  std::unique_ptr<Forcing> forcing_;
   /// The moving axes along which the domain is split.
   std::array<bool, 3> shared_{};
 };

@@ -4,8 +4,8 @@
 
 namespace windward {
 
-Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Layout& layout,
-           const Kernel& kernel)
+Tile::Tile(Device& device, const Grid& grid, const Numerics& numerics, const Box& owned,
+           const Layout& layout, const Kernel& kernel)
     : device_(device), numerics_(numerics), owned_(owned), layout_(layout), pass_lengths_{0} {
   if (owned.empty()) return;
   pass_ = Pass::over(layout, numerics);
@@ -19,15 +19,36 @@ Tile::Tile(Device& device, const Numerics& numerics, const Box& owned, const Lay
   };
   allocate(field_);
   allocate(next_);
-  for (int i = 0; i < pass_.stencil.axes && !numerics.uniform; ++i) {
-    pass_.courant[i] = allocate(courant_[layout.orientation().axis[i]]);
+  if (numerics.emits) pass_.gain = allocate(gain_);
+  if (!numerics.uniform) {
+    courant_ = device.allocate(pass_.stencil.axes * layout.size(), Memory::device);
+    for (int i = 0; i < pass_.stencil.axes; ++i)
+      pass_.courant[i] = layout.origin_in(faces(courant_, i));
   }
+  for (Buffer& level : std::span(levels_).first(numerics.changing ? 2 : 0))
+    level = device.allocate(courant_.size(), Memory::device);
+  if (!pass_.stencil.plain) write_areas(grid);
 
   // A GPU loads each kernel at its first launch. That belongs to set-up, not to the stepping.
   if (!device.asynchronous()) return;
   for (const int steps : std::set(pass_lengths_.begin() + 1, pass_lengths_.end())) {
-    run_pass(Box::around(owned.lo), {0, std::vector(steps, 1.0)});
+    run_pass(Box::around(owned.lo), {0, std::vector<Steps::Flow>(steps)});
   }
+}
+
+void Tile::write_areas(const Grid& grid) {
+  std::vector<double> pairs;
+  for (Index i = -Pass::row_margin; i < pass_.extent[1] + Pass::row_margin; ++i) {
+    const double area = grid.area(stored().lo[1] + i);
+    pairs.insert(pairs.end(), {area, 1 / area});
+  }
+  areas_ = device_.allocate(std::ssize(pairs), Memory::device);
+  device_.upload(areas_, pairs, BlockCopy::run(areas_.size()));
+  pass_.rows = reinterpret_cast<const RowArea*>(areas_.data()) + Pass::row_margin;
+}
+
+std::span<double> Tile::faces(const Buffer& flow, int storage_axis) const {
+  return flow.part(storage_axis * layout_.size(), layout_.size());
 }
 
 void Tile::change_numerics(const Numerics& numerics) {
@@ -41,10 +62,29 @@ void Tile::upload(std::span<double> array, const Patch& patch) {
 
 void Tile::write(const Patch& patch) { upload(field_, patch); }
 
-void Tile::write_courant(int axis, const Patch& patch) { upload(courant_[axis], patch); }
+void Tile::write_courant(Index level, int axis, const Patch& patch) {
+  const std::array<int, 3>& axes = layout_.orientation().axis;
+  const auto storage_axis = static_cast<int>(std::ranges::find(axes, axis) - axes.begin());
+  upload(faces(numerics_.changing ? levels_[level % 2] : courant_, storage_axis), patch);
+  if (numerics_.changing) blend_.level = -1;
+}
 
-int Tile::next_pass(Index steps_left) const {
-  return pass_lengths_[std::min(steps_left, std::ssize(pass_lengths_) - 1)];
+void Tile::write_gain(const Patch& patch) {
+  upload(gain_, patch);
+  if (std::ranges::all_of(patch.values, [](double gain) { return gain == 0; })) return;
+  emitting_ = emitting_.hull(patch.box);
+  pass_.emitting = layout_.to_storage(emitting_);
+}
+
+void Tile::clear_gains() {
+  for (const Box& slab : slabs(emitting_)) upload(gain_, Patch(slab));
+  pass_.emitting = emitting_ = {};
+}
+
+int Tile::next_pass(Steps steps) const {
+  const auto flows = steps.take(std::min(steps.size(), std::ssize(pass_lengths_) - 1)).flows;
+  const auto held = [&](const Steps::Flow& flow) { return flow.blend == flows.front().blend; };
+  return pass_lengths_[std::ranges::find_if_not(flows, held) - flows.begin()];
 }
 
 Box Tile::target(Index steps_after) const {
@@ -52,18 +92,23 @@ Box Tile::target(Index steps_after) const {
 }
 
 void Tile::run_pass(const Box& cells, Steps steps) {
+  if (const Blend& blend = steps.flows.front().blend; blend != blend_) {
+    blend_ = blend;
+    device_.blend(courant_, levels_[blend.level % 2], levels_[1 - blend.level % 2], blend.weight);
+  }
   pass_.target = layout_.to_storage(cells);
   pass_.steps = static_cast<int>(steps.size());
   pass_.first_step = steps.first;
   pass_.in = layout_.origin_in(field_);
   pass_.out = layout_.origin_in(next_);
-  if (!numerics_.uniform) std::ranges::copy(steps.factors, pass_.factor.begin());
+  if (!numerics_.uniform)
+    std::ranges::transform(steps.flows, pass_.factor.begin(), &Steps::Flow::factor);
   device_.advance(pass_);
 }
 
 void Tile::advance_interior(Steps steps, const std::array<bool, 3>& shared, double least_share) {
   if (owned_.empty()) return;
-  const int count = next_pass(steps.size());
+  const int count = next_pass(steps);
   const Box whole = target(steps.size() - count);
   const Box safe = owned_.grown(numerics_.reach().times(-count));
   Box interior = whole;
@@ -78,7 +123,7 @@ void Tile::advance_interior(Steps steps, const std::array<bool, 3>& shared, doub
 
 void Tile::advance(Steps steps) {
   while (!owned_.empty() && steps.size() > 0) {
-    const int count = next_pass(steps.size());
+    const int count = next_pass(steps);
     for (const Box& cells : subtract(target(steps.size() - count), interior_done_)) {
       run_pass(cells, steps.take(count));
     }

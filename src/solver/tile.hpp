@@ -3,26 +3,32 @@
 #include <span>
 
 #include "backend/device.hpp"
+#include "core/grid.hpp"
+#include "problem/levels.hpp"
 #include "solver/field_view.hpp"
 
 namespace windward {
 
-/// Steps that follow each other: the number of the first, and what multiplies the flow in each.
+/// Steps that follow each other: the number of the first, and the flow of each.
 struct Steps {
+  struct Flow {
+    double factor = 1;
+    Blend blend;
+  };
   Index first;
-  std::span<const double> factors;
+  std::span<const Flow> flows;
 
-  [[nodiscard]] Index size() const { return std::ssize(factors); }
-  [[nodiscard]] Steps take(Index count) const { return {first, factors.first(count)}; }
-  [[nodiscard]] Steps drop(Index count) const { return {first + count, factors.subspan(count)}; }
+  [[nodiscard]] Index size() const { return std::ssize(flows); }
+  [[nodiscard]] Steps take(Index count) const { return {first, flows.first(count)}; }
+  [[nodiscard]] Steps drop(Index count) const { return {first + count, flows.subspan(count)}; }
 };
 
 /// One worker's part of the field, with its halo, on that worker's device.
 class Tile {
  public:
   /// Call it on the worker's thread, which first touches the memory.
-  Tile(Device& device, const Numerics& numerics, const Box& owned, const Layout& layout,
-       const Kernel& kernel);
+  Tile(Device& device, const Grid& grid, const Numerics& numerics, const Box& owned,
+       const Layout& layout, const Kernel& kernel);
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const Box& owned() const { return owned_; }
@@ -34,7 +40,10 @@ class Tile {
   /// To others that need the same layout.
   void change_numerics(const Numerics& numerics);
   void write(const Patch& patch);
-  void write_courant(int axis, const Patch& patch);
+  /// Of a changing flow it keeps the last even level and the last odd one.
+  void write_courant(Index level, int axis, const Patch& patch);
+  void write_gain(const Patch& patch);
+  void clear_gains();
   /// Of the present field, until the next step.
   [[nodiscard]] TileView view() const { return {&device_, field_, layout_, owned_}; }
 
@@ -49,7 +58,10 @@ class Tile {
   void advance(Steps steps);
 
  private:
-  [[nodiscard]] int next_pass(Index steps_left) const;
+  void write_areas(const Grid& grid);
+  /// One array of those that a buffer has for each moving axis.
+  [[nodiscard]] std::span<double> faces(const Buffer& flow, int storage_axis) const;
+  [[nodiscard]] int next_pass(Steps steps) const;
   [[nodiscard]] Box target(Index steps_after) const;
   void run_pass(const Box& cells, Steps steps);
   void upload(std::span<double> array, const Patch& patch);
@@ -61,7 +73,13 @@ class Tile {
   /// By the steps left, up to a full pass: how many the device takes at once.
   std::vector<int> pass_lengths_;
   Buffer field_, next_;
-  std::array<Buffer, 3> courant_;
+  /// The flow that the passes read, which is `blend_` of the two levels if it changes.
+  Buffer courant_;
+  std::array<Buffer, 2> levels_;
+  Blend blend_;
+  Buffer gain_, areas_;
+  /// Holds every cell that has had a gain.
+  Box emitting_;
   /// What every pass has in common.
   Pass pass_;
   Box interior_done_;

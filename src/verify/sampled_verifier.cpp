@@ -5,8 +5,7 @@
 #include <deque>
 
 #include "core/hash.hpp"
-#include "core/parallel.hpp"
-#include "reference/advection.hpp"
+#include "verify/serial_run.hpp"
 #include "verify/verifier.hpp"
 
 namespace windward {
@@ -146,22 +145,13 @@ class SampledVerifier final : public Verifier {
   }
 
   void close(const Sample& sample) {
-    const auto factors = problem_.schedule.factors(sample.first, sample.end - sample.first);
-    std::vector<std::array<Patch, 3>> courant;
-    for (const Patch& copy : copies_) courant.push_back(problem_.courant_around(copy.box));
-    on_cores(std::ssize(copies_), 1, [&](Index first, Index end) {
-      for (Index i = first; i < end; ++i) {
-        reference::Advection reference(problem_.numerics, copies_[i], courant[i]);
-        for (Index k = 0; k < std::ssize(factors); ++k)
-          reference.step(sample.first + k, factors[k]);
-        copies_[i] = reference.field();
-      }
-    });
+    SerialRun serial(problem_, copies_, sample.first);
+    serial.advance_to(sample.end);
     for (std::size_t i = 0; i < windows_.size(); ++i) {
       const auto& [worker, cells] = windows_[i];
-      comparison_.compare(sample.end, cells, solver_.tile(worker).view().read(cells), copies_[i],
-                          problem_.numerics, launch_);
-      covered_updates_ += cells.volume() * std::ssize(factors);
+      comparison_.compare(sample.end, cells, solver_.tile(worker).view().read(cells),
+                          serial.field(i), problem_.numerics, launch_);
+      covered_updates_ += cells.volume() * (sample.end - sample.first);
     }
   }
 

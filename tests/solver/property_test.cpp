@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "backend/each.hpp"
 #include "run/run.hpp"
 #include "support/test_job.hpp"
 
@@ -23,8 +24,11 @@ struct Trial {
   std::vector<int> noisy_axes;
   /// Of the field's values.
   double size = 1;
+  Index steps = 0;
   Index workers = 1;
   RunOptions options;
+  /// May change the problem that all that describes.
+  std::function<void(Description&)> amend = [](Description& /*problem*/) {};
 };
 
 /// WINDWARD_TEST_TRIALS scales the number of trials, in percent: down for compute-sanitizer, or up
@@ -97,12 +101,75 @@ Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, boo
   const Index volume = std::accumulate(cells.begin(), cells.end(), Index{1}, std::multiplies());
   const Index affordable = (limited || kind == FlowKind::general ? 1'500'000 : 20'000'000) / volume;
   const Index steps = dice.whole(1, std::clamp<Index>(affordable, 9, dice.one_in(3) ? 300 : 60));
+  trial.steps = steps;
   trial.settings.push_back(fmt::format("time.steps={}", steps));
   if (dice.one_in(3))
     trial.settings.push_back(fmt::format("output.every={}", dice.whole(1, steps)));
   trial.settings.push_back(fmt::format("grid.cells=[{}]", fmt::join(cells, ",")));
   draw_layout(dice, trial);
   return trial;
+}
+
+/// Moves a problem in varying flow onto part of a sphere.
+void draw_sphere(Dice& dice, Description& problem) {
+  problem.radius = dice.real(1, 2);
+  problem.lower = {-33, dice.one_in(2) ? -90 : -71.3, 0};
+  problem.upper = {327, dice.one_in(2) ? 90 : 22.7, 1};
+  if (problem.boundary[1] == Boundary::periodic) problem.boundary[1] = Boundary::wall;
+}
+
+/// Noise that changes, at times that may be closer or further apart than holds are.
+void draw_levels(Dice& dice, Description& problem, Index steps) {
+  ChangingFlow flow{{-dice.real(0, 1)}, {}, dice.among<Index>({1, 3, 8, 8, 20})};
+  const double longest = dice.among<double>({2, 9, 40}) * problem.dt.value();
+  while (flow.times.back() < static_cast<double>(steps) * problem.dt.value() ||
+         flow.times.size() < 2)
+    flow.times.push_back(flow.times.back() + dice.real(0.1, 1) * longest);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double* const number = std::get_if<double>(&problem.flow.velocity[axis]);
+    flow.moves[axis] = number == nullptr || *number != 0;
+  }
+  flow.level = [grid = grid_of(problem), moves = flow.moves,
+                seed = dice.bits()](std::size_t level) {
+    Flow noise;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double speed = grid.width(axis) * std::min(grid.area(0), grid.area(grid.cells[1] - 1));
+      if (moves[axis])
+        noise.velocity[axis] = noise_field(grid, seed + 3 * level + axis, -speed, speed);
+    }
+    return noise;
+  };
+  problem.flow = {};
+  problem.changing_flow = flow;
+}
+
+void draw_sources(Dice& dice, Description& problem, double end) {
+  const Grid grid = grid_of(problem);
+  for (Index i = dice.among<Index>({1, 3, 50}); i > 0; --i) {
+    Emission& source = problem.sources.emplace_back();
+    if (dice.one_in(2)) source.from = dice.real(0, end / 2);
+    if (dice.one_in(2)) source.until = dice.real(end / 2, end);
+    if (problem.land || (i == 1 && dice.one_in(2))) {
+      source.field = noise_field(grid, dice.bits(), -1, 1);
+      return;
+    }
+    source.rate = dice.real(-1, 1) * grid.cell_volume();
+    source.at = each<3>([&](int axis) { return dice.real(grid.lower[axis], grid.upper[axis]); });
+  }
+}
+
+/// Has each with a chance of one in `rarity`: a sphere, land, sources and decay. Its flow changes.
+void draw_transport(Dice dice, Description& problem, Index steps, Index rarity) {
+  if (problem.cells.size() > 1 && dice.one_in(rarity)) draw_sphere(dice, problem);
+  if (problem.radius || !dice.one_in(4)) draw_levels(dice, problem, steps);
+  if (dice.one_in(3)) {
+    problem.land = [](double x, double y, double z) {
+      return std::sin(1e4 * (x + y * y + z)) > 0.7;
+    };
+  }
+  if (dice.one_in(rarity))
+    draw_sources(dice, problem, static_cast<double>(steps) * problem.dt.value());
+  if (dice.one_in(rarity)) problem.lifetime = dice.real(1, 30);
 }
 
 /// A limited scheme can truly be unstable on noise of both signs, unless the flow is uniform. The
@@ -128,6 +195,7 @@ void expect_reference_bits(const Trial& trial, std::uint64_t seed, bool may_be_u
     const double speed = deck.grid.spacing(axis);
     problem.flow.velocity[axis] = noise_field(deck.grid, seed + 1 + axis, -speed, speed);
   }
+  trial.amend(problem);
   const Team team(world(), {backend(), trial.workers});
   RunOptions options = trial.options;
 
@@ -187,7 +255,19 @@ INSTANTIATE_TEST_SUITE_P(All, Property,
                                               std::get<1>(test.param) ? "Limited" : "Upwind");
                          });
 
-/// Each scheme and form has kernels of its own for one, two and three moving axes.
+TEST(Transport, RandomGrids) {
+  const int trials = scaled(world().size() == 1 ? 120 : 25);
+  for (int i = 0; i < trials && !HasFailure(); ++i) {
+    const std::uint64_t seed = i * 1000UL + world().size() * 10UL + 4;
+    Dice dice(seed);
+    Trial trial = draw_trial(dice, draw_cells(dice), FlowKind::general, !dice.one_in(3));
+    trial.amend = [&](Description& problem) { draw_transport(dice, problem, trial.steps, 2); };
+    expect_reference_bits(trial, seed, true);
+  }
+}
+
+/// Each scheme and form has kernels of its own for one, two and three moving axes, and others for a
+/// sphere, sources and decay.
 TEST(EveryKernel, MatchesTheReference) {
   const std::vector<std::vector<Index>> grids{{701}, {263, 37}, {67, 31, 13}};
   std::uint64_t seed = 0;
@@ -209,6 +289,12 @@ TEST(EveryKernel, MatchesTheReference) {
         }
         if (*form != '\0') trial.settings.emplace_back("scheme.splitting=alternating");
         expect_reference_bits(trial, seed);
+        if (*form == '\0') continue;
+        trial.amend = [&](Description& problem) {
+          problem.dt = 0.16;
+          draw_transport(dice, problem, 9, 1);
+        };
+        expect_reference_bits(trial, seed, true);
       }
     }
   }

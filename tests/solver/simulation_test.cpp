@@ -28,12 +28,6 @@ Description small() {
           .dt = 0.01};
 }
 
-/// A test program that was started alone has no MPI.
-Simulation start(const Description& description, const Devices& devices = {backend(), 2}) {
-  return world().size() > 1 ? Simulation(description, world().handle(), devices)
-                            : Simulation(description, devices);
-}
-
 std::vector<double> serially(const Description& description, const std::vector<double>& field,
                              Index first, Index end) {
   const Problem problem = Problem::from(description, {.steps = 0}, {});
@@ -46,7 +40,7 @@ std::vector<double> serially(const Description& description, const std::vector<d
 }
 
 TEST(Simulation, GivesWhatADeckGives) {
-  Simulation simulation = start(small());
+  Simulation simulation = simulation_of(small());
   simulation.advance(3);
   simulation.advance(0);
   simulation.advance(8);
@@ -85,7 +79,7 @@ TEST(Simulation, TakesAFieldInEveryForm) {
   };
   const std::vector<double> expected = serially(small(), cells, 0, 5);
   for (const Description& description : {small(), spans, regions}) {
-    Simulation simulation = start(description);
+    Simulation simulation = simulation_of(description);
     EXPECT_EQ(simulation.cells(), cells);
     simulation.advance(5);
     EXPECT_EQ(simulation.cells(), expected);
@@ -108,7 +102,7 @@ TEST(Simulation, FollowsAnyChangeOfFlow) {
     Description description = small();
     description.scheme = scheme;
     description.dt = 0.0007;
-    Simulation simulation = start(description);
+    Simulation simulation = simulation_of(description);
     std::vector<double> expected = simulation.cells();
     for (const Flow& flow : flows) {
       description.flow = flow;
@@ -121,7 +115,7 @@ TEST(Simulation, FollowsAnyChangeOfFlow) {
 }
 
 TEST(Simulation, KeepsTimeThroughAChangeOfStep) {
-  Simulation simulation = start({.cells = {8}, .flow = {{1.0, 0.0, 0.0}}, .cfl = 0.5});
+  Simulation simulation = simulation_of({.cells = {8}, .flow = {{1.0, 0.0, 0.0}}, .cfl = 0.5});
   simulation.advance(4);
   simulation.set_flow({{2.0, 0.0, 0.0}}, 1.0 / 32);
   simulation.advance(8);
@@ -130,7 +124,7 @@ TEST(Simulation, KeepsTimeThroughAChangeOfStep) {
 }
 
 TEST(Simulation, GivesEachRankItsOwnRegion) {
-  const Simulation simulation = start(small());
+  const Simulation simulation = simulation_of(small());
   const std::vector<double> all = simulation.cells();
   const Index row = 22 - world().rank();
   const Index count = world().rank() == 1 ? 0 : 30;
@@ -141,8 +135,8 @@ TEST(Simulation, GivesEachRankItsOwnRegion) {
 TEST(Simulation, RunsBesideAnother) {
   Description other = small();
   other.scheme = Scheme::upwind;
-  Simulation first = start(small());
-  Simulation second = start(other, {backend(), 3});
+  Simulation first = simulation_of(small());
+  Simulation second = simulation_of(other, {backend(), 3});
   const std::vector<double> field = first.cells();
   for (int i = 0; i < 3; ++i) {
     first.advance(2);
@@ -179,7 +173,7 @@ TEST(Simulation, NamesAMistakeInTheDescription) {
                           const std::function<void(Description&)>& spoil) {
     Description description = small();
     spoil(description);
-    expect_refusal([&] { start(description); }, cause);
+    expect_refusal([&] { simulation_of(description); }, cause);
   };
   refused("one, two or three", [](Description& d) { d.cells = {}; });
   refused("not 0", [](Description& d) { d.cells[1] = 0; });
@@ -199,13 +193,13 @@ TEST(Simulation, NamesAMistakeInTheDescription) {
       return x > 0.98 && y > 0.97 ? INFINITY : 0.0;
     };
   });
-  expect_refusal([] { start(small(), {backend(), 0}); }, "workers");
+  expect_refusal([] { simulation_of(small(), {backend(), 0}); }, "workers");
   expect_refusal([] { Simulation(small(), MPI_COMM_NULL); },
                  world().size() > 1 ? "MPI_COMM_NULL" : "MPI");
 }
 
 TEST(Simulation, GoesOnAfterAMistake) {
-  Simulation simulation = start(small());
+  Simulation simulation = simulation_of(small());
   const std::vector<double> field = simulation.cells();
   expect_refusal([&] { simulation.advance(-1); }, "-1 steps");
   expect_refusal([&] { simulation.set_flow({{100.0, 0.0, 0.0}}); }, "unstable");

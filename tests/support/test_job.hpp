@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "team/team.hpp"
+#include "windward/simulation.hpp"
 
 namespace windward::test {
 
@@ -12,6 +13,13 @@ const Communicator& world();
 
 /// From WINDWARD_TEST_BACKEND. The program is skipped if that is "cuda" and there is no GPU.
 Backend backend();
+
+/// A test program that was started alone has no MPI.
+inline Simulation simulation_of(const Description& description,
+                                const Devices& devices = {backend(), 2}) {
+  return world().size() > 1 ? Simulation(description, world().handle(), devices)
+                            : Simulation(description, devices);
+}
 
 /// Draws that are the same on every rank, compiler and standard library.
 class Dice {

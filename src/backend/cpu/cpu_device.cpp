@@ -22,7 +22,7 @@ struct Method {
 };
 
 Method method_for(const Stencil& stencil, Index steps, const KernelSet& kernels) {
-  if (steps == 1 && !stencil.limited()) {
+  if (steps == 1 && !stencil.limited() && stencil.plain) {
     return {"one step", {{unbounded, 1, 1}, 1}, kernels.advance_rows};
   }
   if (stencil.uniform && !stencil.limited()) {
@@ -82,6 +82,13 @@ class CpuDevice final : public Device {
 
   void advance(const Pass& pass) override {
     method_for(pass.stencil, pass.steps, kernels_).advance(pass, workspace_.data());
+  }
+
+  void blend(std::span<double> to, std::span<const double> earlier, std::span<const double> later,
+             double weight) override {
+    for (const auto level : {earlier, later})
+      BlockCopy::run(std::ssize(to)).require_within(to, level);
+    kernels_.blend(to, earlier.data(), later.data(), weight);
   }
 
   void sum_products(const Products& products, Queue /*queue*/) override {

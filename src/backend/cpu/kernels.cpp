@@ -14,6 +14,10 @@ void advance_any_strips(const Pass& pass, double* workspace) {
   with_axes(pass.stencil, [&](auto axes) { advance_strips<axes()>(pass, workspace); });
 }
 
+void blend(std::span<double> to, const double* earlier, const double* later, double weight) {
+  for (std::size_t i = 0; i < to.size(); ++i) to[i] = blended(earlier[i], later[i], weight);
+}
+
 double spin(double count) {
   constexpr int chains = 12;
   const auto rounds = static_cast<Index>(count / (chains * lane_count));
@@ -31,9 +35,12 @@ double spin(double count) {
 
 }  // namespace
 
-const KernelSet kernels{
-    instruction_set, advance_any_strips,
-    advance_stages,  [](const Pass& pass, double* /*workspace*/) { step_serially(pass); },
-    plain_step,      spin};
+const KernelSet kernels{instruction_set,
+                        advance_any_strips,
+                        advance_stages,
+                        [](const Pass& pass, double* /*workspace*/) { step_serially(pass); },
+                        plain_step,
+                        blend,
+                        spin};
 
 }  // namespace windward::cpu::WINDWARD_ISA

@@ -20,6 +20,7 @@ struct KernelSet {
   void (*advance_rows)(const Pass& pass, double* workspace);
   /// The benchmark's baseline: one step as a plain vectorised loop, shared by an OpenMP team.
   void (*plain_step)(const Pass& pass, const SweepArrays& spare);
+  void (*blend)(std::span<double> to, const double* earlier, const double* later, double weight);
   double (*spin)(double count);
 };
 

@@ -20,6 +20,12 @@ struct Clear {
   Lanes speed;
   double lead;
   int axis;
+  const Pass& pass;
+  Index y;
+
+  /// On a sphere: of the cells' own row, and on the two sides of the faces below it.
+  [[nodiscard]] WINDWARD_CELL RowArea row() const { return pass.rows[y]; }
+  [[nodiscard]] WINDWARD_CELL Sides<RowArea> rows() const { return {pass.rows[y - 1], row()}; }
 
   /// A value that lies so many cells `on` along an axis, and the jump into that cell.
   WINDWARD_CELL static Lanes cell(int /*along*/, int /*on*/, Lanes value) { return value; }
@@ -28,7 +34,6 @@ struct Clear {
 
 /// Beyond a wall or an open edge, a cell holds the inflow value and a jump is zero.
 struct NearEdges : Clear {
-  const Pass& pass;
   Index3 first;
 
   [[nodiscard]] WINDWARD_CELL Lanes cell(int along, int on, Lanes value) const {
@@ -47,8 +52,9 @@ struct NearEdges : Clear {
 template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsEdges>
 [[gnu::flatten]] void operate(const Row& row) {
   const Stencil& stencil = row.pass->stencil;
-  const Clear clear{row.terms.factor, stencil.weights.moves[row.terms.axis], stencil.lead,
-                    row.terms.axis};
+  const Clear clear{row.terms.factor, stencil.weights.moves[row.terms.axis],
+                    stencil.lead,     row.terms.axis,
+                    *row.pass,        row.first[1]};
   const auto cells = each<Inputs + Results>([&](int i) { return row.cells[i]; });
   const auto update = [&](Index x, const auto& place) {
     const auto results =
@@ -66,7 +72,7 @@ template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsE
   for (Index x = 0; x < row.count;) {
     if (x < first || x >= end) {
       if constexpr (MindsEdges)
-        update(x, NearEdges{clear, *row.pass, {row.first[0] + x, row.first[1], row.first[2]}});
+        update(x, NearEdges{clear, {row.first[0] + x, row.first[1], row.first[2]}});
       x += lane_count;
       continue;
     }
@@ -82,7 +88,8 @@ template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsE
 template <bool MindsEdges = false, std::size_t Inputs, class Arithmetic>
 auto add(Pipeline& pipeline, const Box& box, Terms terms, const std::array<Stream, Inputs>& inputs,
          Arithmetic arithmetic) {
-  constexpr auto count = std::tuple_size_v<decltype(arithmetic(Values<Inputs>{}, Clear{}))>;
+  constexpr auto count =
+      std::tuple_size_v<decltype(arithmetic(Values<Inputs>{}, std::declval<Clear>()))>;
   const int first =
       pipeline.add(operate<Arithmetic, Inputs, count, MindsEdges>, box, terms, inputs, count);
   return each<count>([&](int i) { return Stream{first + i}; });

@@ -9,8 +9,8 @@ namespace {
 
 /// Rows start on a cache line, and have one to spare at each end.
 constexpr Index line = Row::line;
-constexpr int arrays = 5;
-constexpr Stream output{4};
+constexpr int arrays = 6;
+constexpr Stream output{5};
 constexpr std::size_t forever = SIZE_MAX;
 
 }  // namespace
@@ -69,7 +69,8 @@ struct Pipeline::Link {
 
 Pipeline::Pipeline(const Pass& pass, const Box& block)
     : pass_(pass), block_(block), outer_(block.grown(pass.stencil.reach.times(pass.steps))) {
-  for (const double* array : {pass.courant[0], pass.courant[1], pass.courant[2], pass.in})
+  for (const double* array :
+       {pass.courant[0], pass.courant[1], pass.courant[2], pass.in, pass.gain})
     sources_.push_back({const_cast<double*>(array)});
   sources_.push_back({pass.out});
 }

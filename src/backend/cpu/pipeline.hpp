@@ -69,6 +69,7 @@ class Pipeline {
 
   [[nodiscard]] const Pass& pass() const { return pass_; }
   [[nodiscard]] static constexpr Stream field() { return {3}; }
+  [[nodiscard]] static constexpr Stream gain() { return {4}; }
   [[nodiscard]] static constexpr Stream courant(int axis) { return {axis}; }
 
   /// The first result of the operation that is added next, which may read its own earlier rows.

@@ -4,54 +4,31 @@
 // before its step, and gives it afterwards on the cells of `box`.
 
 #include "backend/cpu/kernels.hpp"
-#include "backend/cpu/operations.hpp"
+#include "backend/cpu/step_flow.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
 
-/// A stream from so many cells before a cell, up to `Count` in a row.
-template <std::size_t Count>
-auto along(Stream stream, int axis, Index before) {
-  return each<Count>([&](int i) { return stream.at(axis, i - before); });
-}
-
-template <std::size_t A, std::size_t B>
-auto joined(const std::array<Stream, A>& first, const std::array<Stream, B>& second) {
-  return each<A + B>([&](std::size_t i) { return i < A ? first[i] : second[i - A]; });
-}
-
-/// Some streams, and then the Courant numbers at both ends of a cell along each axis.
-template <int Axes, std::size_t Count>
-auto with_faces(const std::array<Stream, Count>& streams) {
-  return joined(streams,
-                each<2 * Axes>([](int i) { return Pipeline::courant(i / 2).at(i / 2, i % 2); }));
-}
-
-/// Those Courant numbers, from the end of an operation's values.
-template <int Axes, std::size_t Count>
-WINDWARD_CELL CellFaces<Lanes, Axes> faces_in(const Values<Count>& v, Lanes factor) {
-  return each<Axes>([&](int axis) {
-    const std::size_t i = Count - 2 * (Axes - axis);
-    return Sides<Lanes>{factor * v[i], factor * v[i + 1]};
-  });
-}
-
-template <int Axes, Form F>
+template <int Axes, Form F, bool OnSphere>
 Stream upwind_stage(Pipeline& pipeline, Stream q, const Box& box, double factor) {
   // The cell, then its two neighbours along each axis.
   const auto cells = each<1 + 2 * Axes>(
       [&](int i) { return i == 0 ? q : q.at((i - 1) / 2, i % 2 == 1 ? -1 : 1); });
-  return add<true>(
-      pipeline, box, {factor}, with_faces<Axes>(cells), [](const auto& v, const auto& place) {
-        const CellFaces<Lanes, Axes> c = faces_in<Axes>(v, place.factor);
-        Lanes m = v[0];
+  const auto inputs = StepFlow::as_stored(factor).after<Axes>(cells);
+  return add<true>(pipeline, box, {factor}, inputs, [](const auto& v, const auto& place) {
+    CellFaces<Lanes, Axes> c = faces_in<Axes>(v, place.factor);
+    Lanes m = v[0];
 #pragma GCC unroll 3
-        for (int axis = 0; axis < Axes; ++axis) {
-          m = drained_cell(m,
-                           upwind_flux(c[axis].below, place.cell(axis, -1, v[1 + 2 * axis]), v[0]),
-                           upwind_flux(c[axis].above, v[0], place.cell(axis, 1, v[2 + 2 * axis])));
-        }
-        return std::array{F == Form::ratio ? upwind_ratio(v[0], m, c) : m};
-      })[0];
+    for (int axis = 0; axis < Axes; ++axis) {
+      Sides<Lanes> flux{upwind_flux(c[axis].below, place.cell(axis, -1, v[1 + 2 * axis]), v[0]),
+                        upwind_flux(c[axis].above, v[0], place.cell(axis, 1, v[2 + 2 * axis]))};
+      if (OnSphere && axis == 1) {
+        flux = per_area(flux, place.row());
+        c[axis] = per_area(c[axis], place.row());
+      }
+      m = drained_cell(m, flux.below, flux.above);
+    }
+    return std::array{F == Form::ratio ? upwind_ratio(v[0], m, c) : m};
+  })[0];
 }
 
 /// What leaves a cell in uniform flow, from the cells around it.
@@ -99,19 +76,20 @@ class SplitStage {
     const Pass& pass = pipeline.pass();
     const int axes = pass.stencil.axes;
     const bool reversed = pass.reversed(step);
-    const double factor = pass.factor[step];
+    const Box around = box.grown(pass.stencil.reach).intersect(pass.bounds);
+    const StepFlow flow = add_flow(pipeline, around, pass.factor[step]);
     Parts cell{};
-    with_axes(pass.stencil, [&](auto count) {
-      cell =
-          start<count()>(pipeline, q, box.grown(pass.stencil.reach).intersect(pass.bounds), factor);
-    });
+    with_axes(pass.stencil, [&](auto count) { cell = start<count()>(pipeline, q, around, flow); });
     for (int i = 0;; ++i) {
-      const Terms terms{factor, reversed ? axes - 1 - i : i};
+      const Terms terms{flow.factor, reversed ? axes - 1 - i : i};
       const Box cells = sweep_box(pass, box, terms.axis, reversed);
-      const Stream flux = fluxes(pipeline, cell, cells, terms);
-      const Stream c = Pipeline::courant(terms.axis);
-      const std::array inputs{
-          cell.q, cell.m, cell.d, flux, flux.at(terms.axis, 1), c, c.at(terms.axis, 1)};
+      const Sides<Stream> c = flow.ends[terms.axis];
+      const Stream room = rooms(pipeline, cell, c, cells, terms);
+      const Sides<Stream> flux =
+          pass.stencil.on_sphere && terms.axis == 1
+              ? fluxes_between_rows(pipeline, cell.s, room, cells, pass.factor[step])
+              : fluxes(pipeline, cell.s, room, c.below, cells, terms);
+      const std::array inputs{cell.q, cell.m, cell.d, flux.below, flux.above, c.below, c.above};
       if (i + 1 == axes) return finish(pipeline, inputs, cells, terms);
       const auto [m, d, s] =
           add(pipeline, cells, terms, inputs, [](const auto& v, const auto& place) {
@@ -130,33 +108,38 @@ class SplitStage {
 
   /// The field itself stands in for whichever of m and s is no different from it.
   template <int Axes>
-  static Parts start(Pipeline& pipeline, Stream q, const Box& box, double factor) {
+  static Parts start(Pipeline& pipeline, Stream q, const Box& box, const StepFlow& flow) {
     const auto begin = [](const auto& v, const auto& place) {
       const Cell cell = Cell::start(v[0], faces_in<Axes>(v, place.factor), F, place.lead);
       return std::array{cell.d, F == Form::density ? cell.s : cell.m};
     };
-    const auto made = add(pipeline, box, {factor}, with_faces<Axes>(std::array{q}), begin);
+    const auto made = add(pipeline, box, {flow.factor}, flow.after<Axes>(std::array{q}), begin);
     return F == Form::density ? Parts{q, q, made[0], made[1]} : Parts{q, made[1], made[0], q};
   }
 
-  /// Through the faces below the `cells`, and above the last.
-  static Stream fluxes(Pipeline& pipeline, const Parts& cell, const Box& cells, Terms terms) {
+  /// Of the `cells` and their neighbours along the sweep, if the scheme reads them.
+  static Stream rooms(Pipeline& pipeline, const Parts& cell, Sides<Stream> c, const Box& cells,
+                      Terms terms) {
+    if constexpr (!carries_volume(S)) return cell.s;
+    const int axis = terms.axis;
+    const Box around =
+        cells.with(axis, cells.lo[axis] - 1, cells.hi[axis] + 1).intersect(pipeline.pass().bounds);
+    return add(pipeline, around, terms, std::array{cell.d, c.below, c.above},
+               [](const auto& v, const auto& place) {
+                 return std::array{Cell{{}, {}, v[0], {}}.room(faces_in<1>(v, place.factor)[0])};
+               })[0];
+  }
+
+  /// Through the two ends of the `cells`.
+  static Sides<Stream> fluxes(Pipeline& pipeline, Stream s, Stream room, Stream c, const Box& cells,
+                              Terms terms) {
     constexpr int reach = reach_of(S);
     const int axis = terms.axis;
-    const Stream c = Pipeline::courant(axis);
-    Stream room = cell.s;
-    if constexpr (carries_volume(S)) {
-      const Box around = cells.with(axis, cells.lo[axis] - 1, cells.hi[axis] + 1)
-                             .intersect(pipeline.pass().bounds);
-      room = add(pipeline, around, terms, std::array{cell.d, c, c.at(axis, 1)},
-                 [](const auto& v, const auto& place) {
-                   return std::array{Cell{{}, {}, v[0], {}}.room(faces_in<1>(v, place.factor)[0])};
-                 })[0];
-    }
     const auto inputs =
-        joined(along<2 * reach>(cell.s, axis, reach), std::array{room.at(axis, -1), room, c});
+        joined(along<2 * reach>(s, axis, reach), std::array{room.at(axis, -1), room, c});
     const Box faces = cells.with(axis, cells.lo[axis], cells.hi[axis] + 1);
-    return add<true>(pipeline, faces, terms, inputs, [](const auto& v, const auto& place) {
+    const auto [flux] = add<
+        true>(pipeline, faces, terms, inputs, [](const auto& v, const auto& place) {
       const auto jumps = each<2 * reach - 1>(
           [&](int i) { return place.jump(place.axis, i + 1 - reach, v[i + 1] - v[i]); });
       const auto sides = [&](int i) {
@@ -164,7 +147,18 @@ class SplitStage {
       };
       return std::array{
           limited_flux<S>(place.factor * v.back(), sides(reach - 1), jumps, sides(2 * reach))};
-    })[0];
+    });
+    return {flux, flux.at(axis, 1)};
+  }
+
+  /// The same on a sphere; see rows.hpp.
+  static Sides<Stream> fluxes_between_rows(Pipeline& pipeline, Stream s, Stream room,
+                                           const Box& cells, double factor) {
+    const Box faces = cells.with(1, cells.lo[1], cells.hi[1] + 1);
+    const Stream share = add_leaving_shares(pipeline, faces, factor);
+    const Stream flux = fluxes(pipeline, s, room, share, cells, {1, 1}).below;
+    const Stream mass = add_crossing_masses(pipeline, flux, share, faces);
+    return add_per_area(pipeline, {mass, mass.at(1, 1)}, cells, 1);
   }
 
   WINDWARD_CELL static Cell swept(const Values<7>& v, Lanes factor) {
@@ -181,13 +175,26 @@ class SplitStage {
   }
 };
 
+inline Stream add_sources_and_decay(Pipeline& pipeline, Stream q, const Box& box) {
+  const Pass& pass = pipeline.pass();
+  const Terms keep{pass.stencil.keep};
+  if (box.intersect(pass.emitting).empty())
+    return keep.factor == 1 ? q : add_scaled(pipeline, q, box, keep.factor);
+  return add(pipeline, box, keep, std::array{q, Pipeline::gain()},
+             [](const auto& v, const auto& place) {
+               return std::array{fma(place.factor, v[0], v[1])};
+             })[0];
+}
+
 inline Stream add_stage(Pipeline& pipeline, Stream q, const Box& box, int step) {
   const Stencil& stencil = pipeline.pass().stencil;
   with_form(stencil, [&](auto form) {
     constexpr Form chosen = form();
     if (!stencil.limited()) {
       with_axes(stencil, [&](auto axes) {
-        q = upwind_stage<axes(), chosen>(pipeline, q, box, pipeline.pass().factor[step]);
+        const auto stage = stencil.on_sphere ? upwind_stage<axes(), chosen, (axes() > 1)>
+                                             : upwind_stage<axes(), chosen, false>;
+        q = stage(pipeline, q, box, pipeline.pass().factor[step]);
       });
     }
     with_limiter(stencil, [&](auto scheme) {
@@ -195,7 +202,7 @@ inline Stream add_stage(Pipeline& pipeline, Stream q, const Box& box, int step) 
                           : SplitStage<scheme(), chosen>::add_to(pipeline, q, box, step);
     });
   });
-  return q;
+  return add_sources_and_decay(pipeline, q, box);
 }
 
 inline void advance_stages(const Pass& pass, double* workspace) {

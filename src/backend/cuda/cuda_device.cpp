@@ -13,7 +13,7 @@ const FusedKernel& fused_kernel(const Stencil& stencil) {
     return *std::array{&line_kernel, &strip_kernel, &plane_kernel}[stencil.axes - 1];
   }
   if (stencil.axes == 2 && stencil.uniform) return limited_strip_kernel;
-  if (stencil.axes == 2 && !stencil.limited() && stencil.form == Form::density)
+  if (stencil.axes == 2 && !stencil.limited() && stencil.form == Form::density && stencil.plain)
     return varying_kernel;
   return *std::array{&staged_line_kernel, &staged_strip_kernel,
                      &staged_plane_kernel}[stencil.axes - 1];
@@ -21,7 +21,7 @@ const FusedKernel& fused_kernel(const Stencil& stencil) {
 
 /// A single upwind step has nothing to gain from a fused kernel.
 bool takes_plain_kernel(const Stencil& stencil, Index steps) {
-  return !stencil.limited() && steps < 2;
+  return !stencil.limited() && stencil.plain && steps < 2;
 }
 
 class Queues {
@@ -148,6 +148,14 @@ class CudaDevice final : public Device {
       fused_kernel(pass.stencil).launch(pass, launch());
     }
     check(cudaGetLastError(), "launching an advection kernel");
+  }
+
+  void blend(std::span<double> to, std::span<const double> earlier, std::span<const double> later,
+             double weight) override {
+    for (const auto level : {earlier, later})
+      BlockCopy::run(std::ssize(to)).require_within(to, level);
+    launch_blend(to, earlier.data(), later.data(), weight, launch());
+    check(cudaGetLastError(), "launching the kernel that blends the flow");
   }
 
   void sum_products(const Products& products, Queue queue) override {

@@ -37,6 +37,9 @@ extern const FusedKernel staged_line_kernel, staged_strip_kernel, limited_strip_
 
 void launch_one_step(const Pass& pass, const Launch& launch);
 
+void launch_blend(std::span<double> to, const double* earlier, const double* later, double weight,
+                  const Launch& launch);
+
 void launch_copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks,
                         const Launch& launch);
 

@@ -11,11 +11,12 @@
 //   edges<Axis>()             for the thread's columns; its rows and those around; or the new layer
 //   faces<Axis>(back)         the Courant numbers below the cells, so many layers back
 //   ends<Axis>(back)          likewise below and above them, along an axis within a layer
+//   plain, area(back, r)      see Stencil::plain; unless it is, the area of the thread's row r
 //   with_rows_around<N>(u)    in 3D: with N rows of other warps at each end
 //
 // A stage says what it needs of its driver: the layers that it `reach`es back and `lag`s, whether
 // the flow is `varying`, whether the step `splits` into sweeps, whether it `reads_ends` along a
-// row, and how often it `exchanges` rows between warps.
+// row, and how often it `exchanges` rows between warps. Sources and decay are the driver's.
 
 #include "backend/cuda/staged/sweeps.cuh"
 
@@ -31,10 +32,9 @@ __device__ auto all_faces(const View& view, int back, const std::array<double, C
     for (int i = 0; i < Count; ++i) c[i][axis] = ends[i];
   };
   set(0, view.template ends<0>(back));
-  if constexpr (View::axes == 3) set(1, view.template ends<1>(back));
-  if constexpr (View::axes > 1) {
-    set(View::axes - 1, each<Count>([&](int i) { return Sides<double>{below[i], above[i]}; }));
-  }
+  if constexpr (View::axes == 3) set(1, per_areas<1>(view, back, view.template ends<1>(back)));
+  if constexpr (View::axes > 1)
+    set(View::axes - 1, per_areas<View::axes - 1>(view, back, ends_of(below, above)));
   return c;
 }
 
@@ -61,17 +61,16 @@ class UpwindStage {
     if constexpr (View::axes == 3) {
       const auto rows = view.template with_rows_around<1>(q);
       const auto across = view.template ends<1>(back);
-      m = each<Count>([&](int i) {
-        return drained_cell(m[i], upwind_flux(across[i].below, rows[i], q[i]),
-                            upwind_flux(across[i].above, q[i], rows[i + 2 * width]));
-      });
+      drain<1>(m, view, each<Count>([&](int i) {
+                 return Sides<double>{upwind_flux(across[i].below, rows[i], q[i]),
+                                      upwind_flux(across[i].above, q[i], rows[i + 2 * width])};
+               }));
     }
     Cells between{};
     if constexpr (View::axes > 1) {
       between = view.template faces<View::axes - 1>(0);
       const Cells leaves = each<Count>([&](int i) { return upwind_flux(between[i], q[i], u[i]); });
-      m = each<Count>([&](int i) { return drained_cell(m[i], entered_[i], leaves[i]); });
-      entered_ = leaves;
+      drain<View::axes - 1>(m, view, ends_of(std::exchange(entered_, leaves), leaves));
     }
     if constexpr (F == Form::ratio) {
       const auto all = all_faces(view, back, std::exchange(lower_faces_, between), between);
@@ -81,6 +80,12 @@ class UpwindStage {
   }
 
  private:
+  template <int Axis, class View>
+  __device__ static void drain(Cells& m, const View& view, const Ends<Count>& crossing) {
+    const Ends<Count> flux = per_areas<Axis>(view, lag, crossing);
+    m = each<Count>([&](int i) { return drained_cell(m[i], flux[i].below, flux[i].above); });
+  }
+
   template <class View>
   __device__ static void put_inflow(Cells& u, const View& view) {
     Edges x = view.template edges<0>();
@@ -123,7 +128,8 @@ class SplitStage {
 
     if constexpr (!Reversed) sweep_within<0>(u, view, each<Count>([&](int i) { return c[i][0]; }));
     if constexpr (!Reversed && last == 2) sweep_within<1>(u, view, view.template ends<1>(0));
-    if constexpr (last > 0) sweep_between(u, view, below, above);
+    if constexpr (last > 0)
+      sweep_between(u, view, each<Count>([&](int i) { return c[i][last]; }), above);
     if constexpr (Reversed && last == 2) sweep_within<1>(u, view, view.template ends<1>(lag));
     if constexpr (Reversed) sweep_within<0>(u, view, view.template ends<0>(lag));
     return each<Count>([&](int i) { return u[i].result(F); });
@@ -134,30 +140,30 @@ class SplitStage {
   using Layer = std::array<Cell, Count>;
 
   template <int Axis, class View>
-  __device__ static void sweep_within(Layer& u, const View& view, const Ends<Count>& c) {
+  __device__ static void sweep_within(Layer& u, const View& view, const Ends<Count>& faces) {
+    const Ends<Count> c = per_areas<Axis>(view, 0, faces);
     const Cells s = each<Count>([&](int i) { return u[i].s; });
     const Cells room = each<Count>([&](int i) { return u[i].room(c[i]); });
     Ends<Count> flux;
     if constexpr (Axis == 0) {
       flux = fluxes_along_warp<S, Count>(view, s, room, c);
     } else {
-      flux = fluxes_across_warps<S, Count>(view, s, room, c);
+      flux = per_areas<Axis>(view, 0, fluxes_across_warps<S, Count>(view, s, room, faces));
     }
     u = each<Count>([&](int i) { return u[i].spread(c[i]).drained(flux[i]); });
   }
 
   /// Puts the layer that is held back longest in the place of `u`.
   template <class View>
-  __device__ void sweep_between(Layer& u, const View& view, const Cells& below,
+  __device__ void sweep_between(Layer& u, const View& view, const Ends<Count>& c,
                                 const Cells& above) {
     const Cells s = each<Count>([&](int i) { return u[i].s; });
-    const Cells room = each<Count>([&](int i) { return u[i].room({below[i], above[i]}); });
+    const Cells room = each<Count>([&](int i) { return u[i].room(c[i]); });
     // The divergence of this sweep is counted now, which spares holding the lower faces.
-    const Layer old = held_.push(each<Count>([&](int i) {
-      return u[i].spread({below[i], above[i]});
-    }));
-    const auto flux =
-        fluxes_between_layers<S, Count>(view, lines_, s, room, upper_faces_.push(above));
+    const Layer old = held_.push(each<Count>([&](int i) { return u[i].spread(c[i]); }));
+    const auto flux = per_areas<View::axes - 1>(
+        view, lag,
+        fluxes_between_layers<S, Count>(view, lines_, s, room, upper_faces_.push(above)));
     u = each<Count>([&](int i) { return old[i].drained(flux[i]); });
   }
 
@@ -233,24 +239,26 @@ Windows windows_along(int axis, const Pass& pass, int size) {
 
 /// Calls `work(stage, shape)` with the type of a stencil's stage, and the shape that a driver has
 /// chosen for it.
-template <template <Scheme, bool Uniform> class Shape, class Work>
+template <template <Scheme, bool Uniform, bool Plain> class Shape, class Work>
 void with_varying_stage(const Stencil& stencil, Work work) {
   with_scheme(stencil, [&](auto scheme) {
     constexpr Scheme chosen = scheme();
-    using Chosen = Shape<chosen, false>;
-    with_form(stencil, [&](auto form) {
-      work(std::conditional<chosen == Scheme::upwind, UpwindStage<form(), Chosen::count>,
-                            SplitStage<chosen, form(), Chosen::count>>{},
-           Chosen{});
+    with_constant<true, false>(stencil.plain, [&](auto plain) {
+      using Chosen = Shape<chosen, false, plain()>;
+      with_form(stencil, [&](auto form) {
+        work(std::conditional<chosen == Scheme::upwind, UpwindStage<form(), Chosen::count>,
+                              SplitStage<chosen, form(), Chosen::count>>{},
+             Chosen{});
+      });
     });
   });
 }
 
-template <template <Scheme, bool Uniform> class Shape, class Work>
+template <template <Scheme, bool Uniform, bool Plain> class Shape, class Work>
 void with_stage(const Stencil& stencil, Work work) {
   if (!stencil.uniform) return with_varying_stage<Shape>(stencil, work);
   with_limiter(stencil, [&](auto scheme) {
-    using Chosen = Shape<scheme(), true>;
+    using Chosen = Shape<scheme(), true, true>;
     work(std::type_identity<UniformStage<scheme(), Chosen::count>>{}, Chosen{});
   });
 }

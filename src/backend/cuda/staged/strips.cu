@@ -31,8 +31,10 @@ constexpr int slot_bytes = 3 * row_bytes + 32;
 /// over all the banks.
 __device__ unsigned place(unsigned pair) { return (pair ^ (pair >> 3 & 1)) * sizeof(double2); }
 
+template <bool Plain>
 struct StripView {
   static constexpr int axes = 2, width = cuda::width;
+  static constexpr bool plain = Plain;
   const Pass& pass;
   Ring ring;
   double factor;
@@ -40,7 +42,9 @@ struct StripView {
   /// The lane's first pair in the new row's slot, and how far on the next lane's is.
   unsigned at;
   unsigned to_next_lane;
+  const RowArea* new_row;
 
+  __device__ RowArea area(int back, int /*r*/) const { return load_area(new_row - back); }
   template <int Axis>
   __device__ Edges edges() const {
     return edges_along[Axis];
@@ -107,6 +111,23 @@ struct Feed {
   }
 };
 
+/// What the sources add to a strip's rows. Most rows have none, so it goes by no ring.
+struct Gains {
+  const double* first_row;
+  Index stride;
+  int2 rows;
+
+  __device__ static Gains of(const Strips::Task& task, const Pass& pass) {
+    const Box& box = pass.emitting;
+    const bool in_plane = task.z >= box.lo[2] && task.z < box.hi[2];
+    return {pass.gain + pass.offset({task.x, task.y, task.z}), pass.stride[1],
+            relative_range(box.lo[1], in_plane ? box.hi[1] : box.lo[1], task.y)};
+  }
+  __device__ Cells at(int y) const {
+    return y >= rows.x && y < rows.y ? load_run<width>(first_row + y * stride) : Cells{};
+  }
+};
+
 /// How the rows of a turn, and the lag of a stage, space the warps out along the ring.
 template <class Stage, int Rows>
 struct Spacing {
@@ -120,7 +141,7 @@ struct Spacing {
 };
 
 /// One warp's part in a piece of a strip. Rows are counted from the first that is stored.
-template <class Stage, int Rows, bool Reversed>
+template <class Stage, int Rows, bool Plain, bool Reversed>
 __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int step) {
   using Space = Spacing<Stage, Rows>;
   const Ring ring = Space::ring(pass.steps);
@@ -149,12 +170,14 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   idle_until(Space::first(steps_left) - Rows + 1);
 
   Stage stage{};
-  StripView view{pass,
-                 ring,
-                 pass.factor[step],
-                 {Edges::of<width>(task.x, pass.bounds, 0)},
-                 ring.slot(y - first) + place(2 * lane()),
-                 whole(place(2 * lane() + 2) - place(2 * lane()))};
+  StripView<Plain> view{pass,
+                        ring,
+                        pass.factor[step],
+                        {Edges::of<width>(task.x, pass.bounds, 0)},
+                        ring.slot(y - first) + place(2 * lane()),
+                        whole(place(2 * lane() + 2) - place(2 * lane())),
+                        pass.rows + task.y + y};
+  const Gains gains = Plain ? Gains{} : Gains::of(task, pass);
   const unsigned stored = whole(task.stored);
   double* out = pass.out + pass.offset({task.x, task.y + y - Stage::lag, task.z});
 #pragma unroll 1
@@ -163,7 +186,10 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
 #pragma unroll
     for (int r = 0; r < Rows; ++r, ++y) {
       view.edges_along[1] = Edges::of_layer(y, inside.x, inside.y);
-      view.replace(Stage::lag, stage.template exchange<Reversed>(view.read(0, cells_part), view));
+      const Cells gain = Plain ? Cells{} : gains.at(y - Stage::lag);
+      const Cells u = stage.template exchange<Reversed>(view.read(0, cells_part), view);
+      view.replace(Stage::lag, Plain ? u : closed(u, pass.stencil.keep, gain));
+      ++view.new_row;
       view.at = ring.after(view.at, 1);
     }
     // Not unrolled, since the two orders' loops only just fit the instruction cache together.
@@ -193,7 +219,7 @@ struct Shares {
   }
 };
 
-template <class Stage, int Rows, bool Reversed>
+template <class Stage, int Rows, bool Plain, bool Reversed>
 __device__ void stream_share(const Shares& shares, const Pass& pass, int step) {
   const Box& target = pass.target;
   const Index length = shares.strip_length(target);
@@ -209,7 +235,7 @@ __device__ void stream_share(const Shares& shares, const Pass& pass, int step) {
         x, cells_within<width>(x, shares.xs.stored_lo(window), shares.xs.stored_hi(window)),
         target.lo[1] + first - top, static_cast<int>(min(end, (strip + 1) * length) - first),
         target.lo[2] + strip / shares.xs.count()};
-    stream_piece<Stage, Rows, Reversed>(task, pass, step);
+    stream_piece<Stage, Rows, Plain, Reversed>(task, pass, step);
   }
 }
 
@@ -220,9 +246,10 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, 1)
   const int step = __shfl_sync(~0U, threadIdx.x / warp_size, 0);
   await_kernel_before();
   if constexpr (Stage::splits) {
-    if (pass.reversed(step)) return stream_share<Stage, Shape::rows, true>(shares, pass, step);
+    if (pass.reversed(step))
+      return stream_share<Stage, Shape::rows, Shape::plain, true>(shares, pass, step);
   }
-  stream_share<Stage, Shape::rows, false>(shares, pass, step);
+  stream_share<Stage, Shape::rows, Shape::plain, false>(shares, pass, step);
 }
 
 template <class Stage, class Shape>
@@ -238,8 +265,9 @@ void launch_strips(const Pass& pass, const Launch& launch) {
   launch_early(kernel, divide_up(total, shares.size), threads, bytes, launch, shares, pass);
 }
 
-template <Scheme S, bool Uniform>
+template <Scheme S, bool Uniform, bool Plain>
 struct Shape {
+  static constexpr bool plain = Plain;
   static constexpr int count = width;
   /// Those of a turn. More save moves between registers, until the code outgrows its cache.
   static constexpr int rows = S == Scheme::upwind    ? 4

@@ -8,6 +8,11 @@
 
 namespace windward::cuda {
 
+template <class Row>
+__device__ Sides<Row> sides_of(Row below, Row above) {
+  return {below, above};
+}
+
 /// Takes a line's cells one after another.
 template <Scheme S>
 class FluxLine {
@@ -15,13 +20,14 @@ class FluxLine {
   static constexpr int reach = reach_of(S);
 
   /// Takes the next cell and the jump into it. Gives the fluxes of the cell `reach` before, whose
-  /// upper face has Courant number c.
-  __device__ Sides<double> push(double s, double jump, double room, double c) {
+  /// upper face has Courant number c and lies between those `rows`.
+  template <class Row>
+  __device__ Sides<double> push(double s, double jump, double room, double c, Sides<Row> rows) {
     const auto jumps =
         each<2 * reach - 1>([&](int k) { return k < 2 * reach - 2 ? jumps_.held[k] : jump; });
     jumps_.push(jump);
     const double flux = limited_flux<S, double>(c, {s_.push(s), s_.held[0]}, jumps,
-                                                {room_.push(room), room_.held[0]});
+                                                {room_.push(room), room_.held[0]}, rows);
     return {std::exchange(flux_, flux), flux};
   }
 
@@ -83,8 +89,10 @@ __device__ auto fluxes_across_warps(const View& view, const LaneCells<Count>& ow
   std::array<FluxLine<S>, width> lines{};
   const auto flux = each<count>([&](int i) {
     const int cell = i - 2 * margin;
-    return lines[i % width].push(s[i], jump[i], room[i],
-                                 cell < 0 ? c[i % width].below : c[cell].above);
+    const int row = cell < 0 ? -1 : cell / width;
+    return lines[i % width].push(
+        s[i], jump[i], room[i], cell < 0 ? c[i % width].below : c[cell].above,
+        sides_of(row_along<1>(view, 0, row), row_along<1>(view, 0, row + 1)));
   });
   return each<Count>([&](int i) { return flux[i + 2 * margin]; });
 }
@@ -100,7 +108,10 @@ __device__ auto fluxes_between_layers(const View& view, std::array<FluxLine<S>, 
     jump = {};
     s = each<Count>([&](int i) { return edges.cell(0, s[i], view.pass.stencil.inflow); });
   }
-  return each<Count>([&](int i) { return lines[i].push(s[i], jump[i], room[i], c[i]); });
+  constexpr int axis = View::axes - 1;
+  const auto rows =
+      sides_of(row_along<axis>(view, reach_of(S), 0), row_along<axis>(view, reach_of(S) - 1, 0));
+  return each<Count>([&](int i) { return lines[i].push(s[i], jump[i], room[i], c[i], rows); });
 }
 
 }  // namespace windward::cuda

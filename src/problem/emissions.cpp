@@ -1,0 +1,171 @@
+#include "problem/emissions.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/decomposition.hpp"
+#include "core/error.hpp"
+#include "problem/description.hpp"
+#include "problem/schedule.hpp"
+#include "problem/totals.hpp"
+
+namespace windward {
+namespace {
+
+/// A count that is whole but for rounding becomes whole.
+double snapped(double count) {
+  const double whole = std::round(count);
+  return std::abs(count - whole) <= forgiven * std::max(std::abs(whole), 1.0) ? whole : count;
+}
+
+/// A point on a face belongs to the cell above it, if there is one.
+Index3 cell_of(const Emission& point, const Grid& grid) {
+  Index3 cell{};
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    const double given = point.at.value()[axis];
+    const double first = grid.coordinate(axis, 0, true);
+    double place = snapped((given - first) / grid.spacing(axis));
+    if (axis == 0 && grid.on_sphere()) {
+      const double turn = snapped(360 / grid.spacing(0));
+      place = snapped(place - turn * std::floor(place / turn));
+    }
+    if (place < 0 || place > static_cast<double>(grid.cells[axis])) {
+      throw InputError(fmt::format(
+          "{}: {} = {:g} is outside the grid, which runs from {:g} to {:g}", point.name,
+          axis_names[axis], given, first, grid.coordinate(axis, grid.cells[axis], true)));
+    }
+    cell[axis] = std::min(static_cast<Index>(place), grid.cells[axis] - 1);
+  }
+  return cell;
+}
+
+/// Collective.
+Totals totals_over(const Source& field, const Grid& grid, const Numerics& numerics,
+                   const Communicator& ranks) {
+  Totals totals;
+  ranks.together([&] {
+    for (const Box& slab : slabs(share_of_rank(numerics, grid.dimensions, ranks)))
+      totals.add(field(slab), grid);
+  });
+  totals.merge(ranks);
+  return totals;
+}
+
+}  // namespace
+
+Emissions::Emissions(const Description& description, const Numerics& numerics, const Land& land,
+                     double dt, const Communicator& ranks)
+    : numerics_(numerics), dt_(dt) {
+  if (description.lifetime && dt / *description.lifetime > 0) {
+    const long double lifetimes = dt / *description.lifetime;
+    keep_ = static_cast<double>(std::exp(-lifetimes));
+    survival_ = static_cast<double>(-std::expm1(-lifetimes) / lifetimes);
+  }
+  const Grid grid = grid_of(description);
+  for (const Emission& source : description.sources) {
+    Emitter& emitter = emitters_.emplace_back();
+    const auto in_steps = [&](double time) {
+      return std::clamp(snapped(time / dt), 0.0, static_cast<double>(most_steps));
+    };
+    emitter.from = in_steps(source.from.value_or(0));
+    emitter.until = source.until ? in_steps(*source.until) : static_cast<double>(most_steps);
+    for (Index step = -1; step < most_steps;) changes_.push_back(step = emitter.next_change(step));
+
+    if (!source.at) {
+      emitter.cells = grid.box();
+      emitter.rates = land.cleared(source_of(source.field, grid, {}, source.name));
+      const Totals totals = totals_over(emitter.rates, grid, numerics, ranks);
+      emitter.total = totals.sum.value() * grid.cell_volume();
+      emitter.absolute_total = totals.absolute_sum.value() * grid.cell_volume();
+      continue;
+    }
+    const Index3 cell = cell_of(source, grid);
+    emitter.cells = Box::around(cell);
+    ranks.together([&] {
+      if (land.marks(emitter.cells).values[0] == 0) return;
+      throw InputError(fmt::format("{}: its cell, at {}, is land; move it off the coast",
+                                   source.name, grid.place_text(cell)));
+    });
+    emitter.rates =
+        source_of(source.rate / (grid.cell_volume() * grid.area(cell[1])), grid, {}, source.name);
+    emitter.total = source.rate;
+    emitter.absolute_total = std::abs(source.rate);
+  }
+  std::ranges::sort(changes_);
+}
+
+double Emissions::Emitter::share(Index step) const {
+  const auto start = static_cast<double>(step);
+  return std::max(std::min(until, start + 1) - std::max(from, start), 0.0);
+}
+
+Index Emissions::Emitter::next_change(Index step) const {
+  Index next = most_steps;
+  for (const double change :
+       {std::floor(from), std::ceil(from), std::floor(until), std::ceil(until)}) {
+    if (static_cast<Index>(change) > step) next = std::min(next, static_cast<Index>(change));
+  }
+  return next;
+}
+
+Index Emissions::next_change(Index step) const {
+  const auto next = std::ranges::upper_bound(changes_, step);
+  return next == changes_.end() ? most_steps : *next;
+}
+
+Patch Emissions::gain(Index step, const Box& cells) const {
+  Patch sum(cells);
+  for (const Image& image : images(cells, numerics_.cells, numerics_.periodic())) {
+    for (const Emitter& emitter : emitters_) {
+      const double time = emitter.share(step) * dt_ * survival_;
+      const Box box = image.source.intersect(emitter.cells);
+      if (time == 0 || box.empty()) continue;
+      Patch rates = emitter.rates(box);
+      rates.box = box.shifted(image.shift);
+      for_each_cell(rates.box, [&](const Index3& cell) { sum[cell] += time * rates[cell]; });
+    }
+  }
+  return sum;
+}
+
+std::vector<Box> Emissions::differences(Index step, Index other, const Box& cells) const {
+  std::vector<Box> boxes;
+  for (const Image& image : images(cells, numerics_.cells, numerics_.periodic())) {
+    for (const Emitter& emitter : emitters_) {
+      const Box box = image.source.intersect(emitter.cells);
+      if (emitter.share(step) != emitter.share(other) && !box.empty())
+        boxes.push_back(box.shifted(image.shift));
+    }
+  }
+  constexpr std::size_t few = 32;
+  const auto is_point = [](const Box& box) { return box.volume() == 1; };
+  return boxes.size() <= few && std::ranges::all_of(boxes, is_point) ? boxes : std::vector{cells};
+}
+
+MassBudget Emissions::budget(double initial_mass, Index steps) const {
+  const auto kept_over = [&](Index count) {
+    return std::pow(static_cast<long double>(keep_), count);
+  };
+  // 1 + keep + keep^2 + ..., of so many terms.
+  const auto series = [&](Index count) {
+    const auto terms = static_cast<long double>(count);
+    return keep_ == 1 ? terms : -std::expm1(terms * std::log(kept_over(1))) / (1 - kept_over(1));
+  };
+  long double emitted = 0;
+  long double absolute = 0;
+  long double expected = initial_mass * kept_over(steps);
+  for (const Emitter& emitter : emitters_) {
+    for (Index first = 0, end = 0; first < steps; first = end) {
+      end = std::min(emitter.next_change(first), steps);
+      const long double each = static_cast<long double>(dt_) * emitter.share(first);
+      emitted += emitter.total * each * (end - first);
+      absolute += emitter.absolute_total * each * (end - first);
+      expected += emitter.total * each * survival_ * series(end - first) * kept_over(steps - end);
+    }
+  }
+  return {static_cast<double>(emitted), static_cast<double>(absolute),
+          static_cast<double>(expected)};
+}
+
+}  // namespace windward

@@ -1,0 +1,83 @@
+#include "solver/forcing.hpp"
+
+#include "backend/trace.hpp"
+
+namespace windward {
+
+Forcing::Forcing(const Problem& problem, const Team& team,
+                 const std::vector<std::unique_ptr<Tile>>& tiles, Index step)
+    : problem_(problem), team_(team), tiles_(tiles) {
+  team_.ranks().together([&] {
+    for (const auto& tile : tiles_) tile->clear_gains();
+    if (!problem_.numerics.uniform && !problem_.numerics.changing) load_level(0);
+    load(step);
+  });
+}
+
+Index Forcing::prepare(Index step, Index end) {
+  const Schedule& schedule = problem_.schedule;
+  const bool new_level = problem_.numerics.changing && schedule.blend(step).level != level_;
+  if (new_level || step >= problem_.emissions.next_change(gain_step_))
+    team_.ranks().together([&] { load(step); });
+
+  end = std::min(end, problem_.emissions.next_change(step));
+  do {
+    step = schedule.levels.next_change(step);
+  } while (step < end && schedule.blend(step).level == level_);
+  return std::min(step, end);
+}
+
+void Forcing::load(Index step) {
+  const Trace trace("forcing");
+  load_gains(step);
+  const Schedule& schedule = problem_.schedule;
+  const Index wanted = schedule.blend(step).level;
+  if (!problem_.numerics.changing || wanted == level_) return;
+  if (wanted != level_ + 1) load_level(wanted);
+  load_level(wanted + 1);
+  level_ = wanted;
+  // Levels may be closer together than holds are. On CPUs, no core is free to read ahead.
+  const Index next = std::max(level_ + 2, schedule.blend(schedule.levels.next_change(step)).level);
+  if (team_.on_gpus() && next <= schedule.levels.last) read_ahead(next);
+}
+
+void Forcing::read_level(Index level, const std::function<void(Slab)>& take) const {
+  const FaceFlow flow = problem_.flow(level);
+  for (const auto& tile : tiles_) {
+    for (const Box& slab : slabs(tile->stored())) {
+      for (int axis = 0; axis < 3; ++axis) {
+        if (problem_.numerics.moving[axis])
+          take({tile.get(), axis, problem_.courant(flow, axis, slab)});
+      }
+    }
+  }
+}
+
+void Forcing::read_ahead(Index level) {
+  coming_level_ = level;
+  reading_ = in_background(host_cores() - (3 * team_.size() + 1) / 2, [this, level] {
+    read_level(level, [&](Slab slab) { coming_.push_back(std::move(slab)); });
+  });
+}
+
+void Forcing::load_level(Index level) {
+  const auto write = [&](const Slab& slab) {
+    slab.tile->write_courant(level, slab.axis, slab.courant);
+  };
+  if (reading_.valid()) reading_.get();
+  if (level != coming_level_) read_level(level, write);
+  if (level == coming_level_) std::ranges::for_each(coming_, write);
+  coming_level_ = -1;
+  coming_.clear();
+}
+
+void Forcing::load_gains(Index step) {
+  for (const auto& tile : tiles_) {
+    for (const Box& box : problem_.emissions.differences(step, gain_step_, tile->stored())) {
+      for (const Box& slab : slabs(box)) tile->write_gain(problem_.emissions.gain(step, slab));
+    }
+  }
+  gain_step_ = step;
+}
+
+}  // namespace windward

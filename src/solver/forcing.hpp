@@ -1,0 +1,49 @@
+#pragma once
+
+#include <future>
+#include <memory>
+#include <vector>
+
+#include "problem/problem.hpp"
+#include "solver/tile.hpp"
+#include "team/team.hpp"
+
+namespace windward {
+
+/// Keeps the flow and the sources on a rank's tiles up to date. Their halos are filled from the
+/// problem, and never exchanged. Every call is collective.
+class Forcing {
+ public:
+  /// Loads all that `step` needs.
+  Forcing(const Problem& problem, const Team& team, const std::vector<std::unique_ptr<Tile>>& tiles,
+          Index step);
+
+  /// Loads what `step` needs, and gives the first step, up to `end`, that needs something else.
+  Index prepare(Index step, Index end);
+
+ private:
+  struct Slab {
+    Tile* tile;
+    int axis;
+    Patch courant;
+  };
+
+  void load(Index step);
+  void load_level(Index level);
+  void load_gains(Index step);
+  void read_level(Index level, const std::function<void(Slab)>& take) const;
+  void read_ahead(Index level);
+
+  const Problem& problem_;
+  const Team& team_;
+  const std::vector<std::unique_ptr<Tile>>& tiles_;
+  /// The earlier of the two levels that the tiles hold, and a step whose gains they hold.
+  Index level_ = -2;
+  Index gain_step_ = -1;
+  /// The level that is read while GPUs step.
+  Index coming_level_ = -1;
+  std::vector<Slab> coming_;
+  std::future<void> reading_;
+};
+
+}  // namespace windward
