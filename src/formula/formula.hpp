@@ -1,11 +1,19 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/grid.hpp"
+#include "core/patch.hpp"
+
 namespace windward {
+
+namespace formula {
+class Parser;
+}
 
 /// A checked formula in some named variables.
 class Formula {
@@ -18,23 +26,28 @@ class Formula {
   [[nodiscard]] bool uses(std::string_view variable) const;
   [[nodiscard]] bool constant() const { return used_.empty(); }
 
+  /// The values on a box, for a formula whose variables are x, y, z and perhaps t, in that order.
+  /// Along an axis marked in `on_faces`, index i is the face below cell i. They are an evaluator's,
+  /// bit for bit, and need not be finite. Any thread may call it; it uses that thread's cores.
+  [[nodiscard]] Patch sample(const Grid& grid, const Box& box, const std::array<bool, 3>& on_faces,
+                             double t) const;
+
   class Evaluator;
 
  private:
-  struct Parser;
-  struct Pool;
+  struct Shared;
 
   std::string text_;
   std::vector<std::string> variables_;
   std::vector<std::string> used_;
-  /// Parsers that no evaluator is using, since making one takes as long as thousands of values.
-  std::shared_ptr<Pool> pool_;
+  std::shared_ptr<Shared> shared_;
 };
 
-/// Evaluates a formula. Each thread needs its own.
+/// Evaluates a formula value by value. Each thread needs its own.
 class Formula::Evaluator {
  public:
-  explicit Evaluator(const Formula& formula);
+  /// `distance` is measured on a sphere of that radius, or in the plane if it is 0.
+  explicit Evaluator(const Formula& formula, double radius = 0);
   ~Evaluator();
   Evaluator(const Evaluator&) = delete;
   Evaluator& operator=(const Evaluator&) = delete;
@@ -45,8 +58,8 @@ class Formula::Evaluator {
 
  private:
   friend class Formula;
-  std::shared_ptr<Pool> pool_;
-  std::unique_ptr<Parser> parser_;
+  std::shared_ptr<Shared> shared_;
+  std::unique_ptr<formula::Parser> parser_;
   double* values_ = nullptr;
 };
 
