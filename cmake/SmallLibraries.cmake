@@ -72,9 +72,13 @@ function(windward_subproject target built name file url)
   set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   foreach(off BUILD_SHARED_LIBS BUILD_GMOCK ENABLE_OPENMP ENABLE_SAMPLES INSTALL_GTEST PNG_SHARED
-              PNG_EXECUTABLES PNG_TESTS)
+              PNG_EXECUTABLES PNG_TESTS EXPAT_BUILD_DOCS EXPAT_BUILD_EXAMPLES EXPAT_BUILD_TESTS
+              EXPAT_BUILD_TOOLS EXPAT_SHARED_LIBS)
     set(${off} OFF)
   endforeach()
+  if(NOT EXISTS ${source}/CMakeLists.txt)
+    string(APPEND source /${name})
+  endif()
   set(binary ${PROJECT_BINARY_DIR}/libraries/${name})
   add_subdirectory(${source} ${binary} EXCLUDE_FROM_ALL)
 
@@ -130,6 +134,23 @@ if(TARGET udunits2::udunits2)
   cmake_path(GET udunits2_INCLUDE_DIR PARENT_PATH prefix)
   find_path(WINDWARD_UNIT_DATABASE udunits2-common.xml REQUIRED HINTS ${prefix} ${prefix}/..
             PATH_SUFFIXES share/udunits share/xml/udunits)
+else()
+  # Its own build wants flex, bison and makeinfo, though a release has all that they would make.
+  windward_subproject(EXPAT::EXPAT expat expat expat/lib/expat.h
+                      https://github.com/libexpat/libexpat/${tag}/R_2_5_0.tar.gz SOURCE/lib)
+  windward_get_source(udunits lib/udunits2.h
+                      https://downloads.unidata.ucar.edu/udunits/2.2.28/udunits-2.2.28.tar.gz)
+  set(files converter error formatter idToUnitMap parser prefix status systemMap unitAndId unitcore
+            unitToIdMap ut_free_system xml)
+  list(TRANSFORM files REPLACE ".+" "${source}/lib/\\0.c")
+  add_library(udunits2 STATIC ${files})
+  set(binary ${PROJECT_BINARY_DIR}/libraries/udunits)
+  file(CONFIGURE OUTPUT ${binary}/config.h CONTENT "#define DEFAULT_UDUNITS2_XML_PATH \"\"\n")
+  target_compile_options(udunits2 PRIVATE -w)
+  target_include_directories(udunits2 SYSTEM PRIVATE ${binary} PUBLIC ${source}/lib)
+  target_link_libraries(udunits2 PRIVATE EXPAT::EXPAT m ${CMAKE_DL_LIBS})
+  add_library(udunits2::udunits2 ALIAS udunits2)
+  set(WINDWARD_UNIT_DATABASE ${source}/lib)
 endif()
 
 if(WINDWARD_TESTS)

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "deck/deck_field.hpp"
-
 namespace windward {
 namespace {
 
@@ -118,7 +116,7 @@ GridArray ArrayField::open(std::size_t level) const {
 void ArrayField::apply_scale(Patch& patch, const OnFaces& on_faces, const Index3& shift) const {
   const std::optional<Formula>& scale = spec_.array()->scale;
   if (!scale) return;
-  const Patch factors = sample_formula(*scale, grid_, patch.box.shifted(shift), on_faces, 0);
+  const Patch factors = scale->sample(grid_, patch.box.shifted(shift), on_faces, 0);
   on_cores(patch.box.volume(), 1 << 16, [&](Index first, Index end) {
     for (Index i = first; i < end; ++i) patch.values[i] *= factors.values[i];
   });

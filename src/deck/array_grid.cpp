@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "deck/deck_field.hpp"
 #include "deck/winds.hpp"
 #include "files/units.hpp"
 
@@ -133,10 +132,11 @@ class GridChecks {
         const Patch present = winds_.array(axis)->presence(level, slab);
         const auto found = std::ranges::find(present.values, 0.0);
         if (found == present.values.end()) continue;
+        const Index3 cell = slab.cell(found - present.values.begin());
         warnings_.push_back(fmt::format(
-            R"({}: has no value at {}, where `missing` gives it {:g}; tracer can flow into such cells )"
+            R"({}: has no value in cell {}, at {}, where `missing` gives it {:g}; tracer can flow into such cells )"
             R"(and gather there, so if they are land, give missing = "land")",
-            deck_.velocity.components[axis].where, place_text(slab.cell(found - present.values.begin())), *array->missing));
+            deck_.velocity.components[axis].where, cell_text(cell, grid_.dimensions), grid_.place_text(cell), *array->missing));
         return;
       }
     }
@@ -153,7 +153,7 @@ class GridChecks {
       Grid moved = coarse;
       moved.lower[0] += shift;
       moved.upper[0] += shift;
-      Patch values = sample_formula(*formula, moved, moved.box(), {}, 0);
+      Patch values = formula->sample(moved, moved.box(), {}, 0);
       values.transform([](double value) { return std::isfinite(value) ? value : 0; });
       const auto [least, largest] = std::ranges::minmax_element(values.values);
       return std::tuple(*largest - *least, *largest, moved.box().cell(largest - values.values.begin())[0]);
@@ -172,13 +172,6 @@ class GridChecks {
                             : fmt::format("write that as {:g}", x - shift)));
       return;
     }
-  }
-
-  [[nodiscard]] std::string place_text(const Index3& cell) const {
-    std::vector<std::string> place(grid_.dimensions);
-    for (int axis = 0; axis < grid_.dimensions; ++axis)
-      place[axis] = fmt::format("{} = {:g}", axis_names[axis], grid_.coordinate(axis, cell[axis]));
-    return fmt::format("{}, in cell {}", fmt::join(place, ", "), cell_text(cell, grid_.dimensions));
   }
 
   const AdvectionDeck& deck_;

@@ -35,24 +35,8 @@ Patch DeckField::sample(const Box& box, double time) const {
 Patch sample_without_files(const FieldSpec& spec, const Grid& grid, const Box& box,
                            const OnFaces& on_faces, double time) {
   if (const auto value = spec.number()) return Patch(box, *value);
-  return checked_finite(sample_formula(std::get<Formula>(spec.source), grid, box, on_faces, spec.start + time),
+  return checked_finite(std::get<Formula>(spec.source).sample(grid, box, on_faces, spec.start + time),
                         grid, on_faces, spec.where);
-}
-
-Patch sample_formula(const Formula& formula, const Grid& grid, const Box& box,
-                     const OnFaces& on_faces, double time) {
-  const bool uses_time = formula.uses("t");
-  return fill_in_parallel(box, [&] {
-    return
-        [&, at = Formula::Evaluator(formula)](const Index3& cell, std::span<double> run) mutable {
-          for (int a = 0; a < 3; ++a) at[a] = grid.coordinate(a, cell[a], on_faces[a]);
-          if (uses_time) at[3] = time;
-          for (Index i = 0; i < std::ssize(run); ++i) {
-            at[0] = grid.coordinate(0, cell[0] + i, on_faces[0]);
-            run[i] = at.value();
-          }
-        };
-  });
 }
 
 }  // namespace windward

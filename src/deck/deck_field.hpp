@@ -33,7 +33,4 @@ class DeckField {
 Patch sample_without_files(const FieldSpec& spec, const Grid& grid, const Box& box,
                            const OnFaces& on_faces, double time);
 
-Patch sample_formula(const Formula& formula, const Grid& grid, const Box& box,
-                     const OnFaces& on_faces, double time);
-
 }  // namespace windward

@@ -68,6 +68,10 @@ Description AdvectionDeck::describe() const {
           return flow_at(specs, on, winds, winds->times()[level]);
         },
         velocity.hold};
+    for (int axis = 0; axis < 3; ++axis) {
+      description.changing_flow->moves[axis] =
+          velocity.streamfunction ? axis < 2 : velocity.components[axis].number() != 0.0;
+    }
   } else {
     description.flow = flow_at(velocity, grid, winds, 0);
   }
@@ -75,7 +79,7 @@ Description AdvectionDeck::describe() const {
 }
 
 Splitting AdvectionDeck::splitting() const {
-  const bool numbers = !velocity.streamfunction &&
+  const bool numbers = !velocity.streamfunction && !grid.on_sphere() && !land &&
                        std::ranges::all_of(velocity.components, [](const FieldSpec& field) { return field.number().has_value(); });
   return settings.splitting.value_or(numbers ? Splitting::fixed : Splitting::alternating);
 }

@@ -11,8 +11,6 @@ namespace windward {
 namespace {
 
 constexpr double earth_radius = 6371000;
-/// In degrees.
-constexpr double hair = 1e-9;
 
 /// Empty if the key is absent.
 std::vector<double> parse_corner(const Deck& deck, const std::string& key, int dimensions) {
@@ -42,7 +40,7 @@ std::optional<int> given_dimensions(const Deck& deck, bool on_sphere) {
 /// Moves the end that the deck does not give into the convention of the one that it does.
 void follow_longitudes(Extent& x, std::optional<double> lower, std::optional<double> upper) {
   if (lower.has_value() == upper.has_value()) return;
-  if (x.upper - x.lower < 360 - hair) {
+  if (x.upper - x.lower < 360 - pole_tolerance) {
     const double turns = std::round((lower.value_or(upper.value_or(0)) - (x.lower + x.upper) / 2) / 360);
     x.lower += 360 * turns;
     x.upper += 360 * turns;
@@ -130,7 +128,7 @@ void put_on_sphere(const Deck& deck, Grid& grid) {
                 fmt::format("the second entry is a latitude, from -90 to 90, but y runs from {} to {}",
                             grid.lower[1], grid.upper[1]));
   }
-  if (grid.upper[0] - grid.lower[0] > 360 + hair) {
+  if (grid.upper[0] - grid.lower[0] > 360 + pole_tolerance) {
     deck.refuse("grid.upper", fmt::format("longitudes can span 360 degrees at most, but x runs from {} to {}",
                                           grid.lower[0], grid.upper[0]));
   }
@@ -139,9 +137,9 @@ void put_on_sphere(const Deck& deck, Grid& grid) {
 Boundary default_boundary(const Grid& grid, int axis) {
   if (!grid.on_sphere() || axis >= grid.dimensions) return Boundary::periodic;
   const double span = grid.upper[axis] - grid.lower[axis];
-  if (axis == 0 && span >= 360 - hair) return Boundary::periodic;
+  if (axis == 0 && span >= 360 - pole_tolerance) return Boundary::periodic;
   // A lone pole is closed all the same, since its faces have no length.
-  return axis == 1 && span >= 180 - hair ? Boundary::wall : Boundary::open;
+  return axis == 1 && span >= 180 - pole_tolerance ? Boundary::wall : Boundary::open;
 }
 
 void parse_boundaries(const Deck& deck, const Grid& grid, Description& settings) {

@@ -83,7 +83,7 @@ void parse_steps(const Deck& deck, Clock& clock, Timing& time, Description& sett
 /// When formulas in `t` are sampled.
 void parse_samples(Deck& deck, AdvectionDeck& result) {
   VelocitySpec& velocity = result.velocity;
-  velocity.hold = deck.whole("velocity.hold", 1, most_steps).value_or(velocity.hold);
+  velocity.hold = deck.whole("velocity.hold", 1, longest_axis).value_or(velocity.hold);
   const std::string key = "velocity.interval";
   const std::optional<double> given = result.clock.span(deck, key);
   if (std::ranges::none_of(velocity.components, &FieldSpec::uses_time) &&

@@ -6,7 +6,6 @@
 
 #include "core/text.hpp"
 #include "deck/array_field.hpp"
-#include "deck/deck_field.hpp"
 #include "files/units.hpp"
 
 namespace windward {
@@ -101,7 +100,7 @@ class WindUnits {
     const std::string& units = outline_.units;
     const std::optional<double> metres = conversion(units, "m/s");
     const std::string cure = fmt::format(
-        R"(for winds in {0}, give velocity.x scale = "{1}/({2}*max(cos(y*pi/180), 0.1))" and )"
+        R"-(for winds in {0}, give velocity.x scale = "{1}/({2}*max(cos(y*pi/180), 0.1))" and )-"
         R"(velocity.y scale = "{1}/{2}"; or, better, set grid.geometry = "sphere")",
         metres.value_or(1) == 1 ? "m/s" : units, metres.value_or(1), metres_per_degree);
     if (!units.empty())
@@ -143,7 +142,7 @@ class WindUnits {
       const Index3 cell{grid.cells[0] * i / parts, grid.cells[1] * i / parts, grid.cells[2] * i / parts};
       const std::optional<double> implied = implied_scale(grid.coordinate(1, cell[1]));
       if (!implied) return;
-      const double given = sample_formula(*field_.array()->scale, grid, Box::around(cell), {}, 0).values[0];
+      const double given = field_.array()->scale->sample(grid, Box::around(cell), {}, 0).values[0];
       if (is_plausible(given, *implied) || is_plausible(given * factor, *implied)) return;
       if (i == parts / 2) middle = {given, *implied};
     }
