@@ -72,7 +72,7 @@ Stagger stagger_of(const AdvectionDeck& deck, int axis) {
   const Coordinates& along = *own.coordinates[axis];
   const double offset = along.first() - first_centre(deck, own, axis).value_or(along.first());
   const auto lies_at = [&](double cells) {
-    return std::abs(offset - cells * along.spacing()) <= 4 * along.tolerance;
+    return std::abs(offset - cells * along.spacing()) <= std::min(4 * along.tolerance, along.spacing() / 5);
   };
   if (lies_at(-0.5)) return spare == 1 ? Stagger::outer : Stagger::lower;
   if (lies_at(0.5) && spare != 1) return spare == -1 ? Stagger::inner : Stagger::upper;

@@ -17,6 +17,8 @@ from harness import SMALL, refusal, report, run, settings, write_deck
         (["time.stpes=3"], "did you mean time.steps?"),
         (["tiem.end=3"], "did you mean time.end?"),
         (["cfl=0.5"], "did you mean time.cfl?"),
+        (["tracer.colour=1"], "unknown key; tracer may have: form, lifetime, name, units"),
+        (["physics.diffusion=1"], "unknown key; a deck may have: boundary, checkpoint, grid"),
         (["time=3"], "must be a table"),
         (["time.steps=2.5"], "whole number"),
         (["time.steps=-1"], "whole number"),

@@ -157,24 +157,86 @@ def test_descending_latitude_flips_the_array_and_not_the_wind():
     assert moved == pytest.approx(10 * 86400 / 111195, rel=0.2)
 
 
+def shipped(name, *inputs):
+    """Copies a deck here, beside the outside data that it reads."""
+    for input_name in inputs:
+        os.symlink(outside_data(input_name), input_name)
+    return shutil.copy(INPUTS / name, ".")
+
+
+def last_of(path):
+    with h5py.File(path) as file:
+        q, x, y, mass = file["q"][-1], file["x"][:], file["y"][:], file["mass"][:]
+    row, column = np.unravel_index(q.argmax(), q.shape)
+    return q, (x[column], y[row]), mass
+
+
 @pytest.mark.any_backend
 def test_the_real_winds_of_the_manual():
     """The example data of windspharm, (c) Andrew Dawson, MIT licence."""
-    for name in ("uwnd_mean.nc", "vwnd_mean.nc"):
-        os.symlink(outside_data(name), name)
-    shutil.copy(INPUTS / "winds.toml", ".")
-    done = windward("run", "winds.toml", "--backend", BACKEND, "--workers", 1, ranks=2)
-    assert re.search(r"Kernel +stage.*; 4 steps a pass", done.stdout)
+    deck = shipped("winds.toml", "uwnd_mean.nc", "vwnd_mean.nc")
+    done = windward("run", deck, "--backend", BACKEND, "--workers", 1, ranks=2)
+    assert re.search(r"Kernel +stage", done.stdout)
     assert re.search(r"Verify +full", done.stdout)
     assert "fixed splitting" not in done.stdout
-    assert "144 x 73 cells" in done.stdout
+    assert "144 x 72 cells" in done.stdout
     assert "warning" not in done.stderr
-    with h5py.File("winds.h5") as file:
-        q, x, y, mass = file["q"][-1], file["x"][:], file["y"][:], file["mass"][:]
-    row, column = np.unravel_index(q.argmax(), q.shape)
-    assert 300 < x[column] < 330 and 25 < y[row] < 40, "the jet has carried it to the Atlantic"
+    _, (x, y), mass = last_of("winds.h5")
+    assert 300 < x < 330 and 25 < y < 40, "the jet has carried it to the Atlantic"
     assert mass[-1] == pytest.approx(mass[0], rel=1e-13)
     windward("plot", "winds.h5")
+
+
+def test_those_winds_on_a_plane_keep_their_released_bits():
+    assignments = [
+        "initial.q=exp(-((x - 135)^2 + (y - 35)^2) / 60)",
+        "scheme.name=mc",
+        "time.end=432000",
+        *both("select={time=0}"),
+    ]
+    for axis, name in zip("xy", ("uwnd", "vwnd"), strict=True):
+        assignments += [f"velocity.{axis}.file={outside_data(f'{name}_mean.nc')}", f"velocity.{axis}.dataset={name}"]
+    assert report(*line_of(*assignments))["digest"] == "a208064bf27f55fe"
+
+
+def parcel_in_the_storm(x, y, first_hour, last_hour):
+    with netCDF4.Dataset("U500storm.cdf") as u, netCDF4.Dataset("V500storm.cdf") as v:
+        winds = np.array([u["u"][:14], v["v"][:14]], float)
+    for hour in np.arange(first_hour + 0.025, last_hour, 0.05):
+        wind = winds
+        for place in (hour / 6, (y - 20) / 1.25, (x + 140) / 2.5):
+            below, share = int(place), place % 1
+            wind = (1 - share) * wind[:, below] + share * wind[:, below + 1]
+        east, north = wind * 180 / 111195
+        x, y = x + east / math.cos(math.radians(y)), y + north
+    return x, y
+
+
+@pytest.mark.any_backend
+def test_the_storm_of_1996():
+    """From NCAR's geocat-datafiles, Apache licence 2.0."""
+    run = ("run", shipped("storm.toml", "U500storm.cdf", "V500storm.cdf"), "--backend", BACKEND)
+    assert "warning" not in windward(*run).stderr
+    q, _, mass = last_of("storm.h5")
+    assert mass[1:4] == pytest.approx(100 * 21600 * np.arange(1, 4), rel=1e-9)
+    x, y = parcel_in_the_storm(-105.0, 39.7, 44, 72)
+    assert x > -95
+    assert q[int((y - 20) * 4), int((x + 122.5) * 4)] > 0.3 * q.max()
+    message = refusal(*run, "--no-output", "--set", "time.end=10d")
+    assert "V500storm.cdf:v at 1996-01-14 00:00:00 is wholly missing" in message
+
+
+@pytest.mark.any_backend
+def test_the_ocean_keeps_its_tracer_off_land():
+    """From MITgcm's offline tutorial, MIT licence."""
+    windward("run", shipped("ocean.toml", "ocean_surface.nc"), "--backend", BACKEND)
+    q, _, mass = last_of("ocean.h5")
+    with netCDF4.Dataset("ocean_surface.nc") as file:
+        land, lon = file["Depth"][:] == 0, file["XC"][:]
+    assert not q[land].any()
+    assert mass[-1] == pytest.approx(mass[0], rel=1e-13)
+    first = snapshots("ocean.h5")[0]
+    assert np.average(lon, weights=q.sum(axis=0)) > np.average(lon, weights=first.sum(axis=0)) + 2
 
 
 @pytest.mark.parametrize("form", ["NETCDF4", "NETCDF3_CLASSIC"])

@@ -1,0 +1,73 @@
+"""Dates, durations and sources, as a deck gives them."""
+
+import math
+import tomllib
+
+import h5py
+import pytest
+from harness import windward
+from wind_files import digest, fields, refused
+
+DECK = """\
+[grid]
+cells = [8, 4]
+upper = [8e3, 4e3]
+
+[[source]]
+at = [2500, 1500]
+rate = 3.0
+from = 600
+until = 5400
+
+[velocity]
+x = "0.1 + t/72000"
+
+[time]
+end = 7200
+"""
+
+
+def test_numbers_durations_and_dates_mean_the_same():
+    plain = digest(DECK, "tracer.lifetime=43200", "output.interval=1800")
+    spans = ("tracer.lifetime=0.5d", "output.interval=30 minutes")
+    assert digest(DECK, *spans, "time.end=2h", "source[0].from=10m", "source[0].until=5400s") == plain
+    dates = ("time={start=2000-02-28T23:00:00, end='2000-02-29 01:00'}", "source[0].until=2000-02-29T00:30:00Z")
+    assert digest(DECK, *spans, *dates) == plain
+
+
+def test_a_number_for_a_start_moves_every_time():
+    later = ("time={start=4096,end=11296}", "source[0].from=4696", "source[0].until=1.5h")
+    shifted = ("velocity.x=0.1 + (t - 4096)/72000", "velocity.factor=1 + (t - 4096 > 3000)")
+    assert digest(DECK, *later, *shifted) == digest(DECK, "velocity.factor=1 + (t > 3000)")
+
+
+def test_sources_give_their_mass_and_defaults_are_stored():
+    second = DECK + '[[source]]\nfield = "1e-9 * (y < 1000)"\nuntil = "1h"\n'
+    q = fields(second)
+    assert not q[0].any()
+    assert math.fsum(q[-1].flat) * 1e6 == pytest.approx(3 * 4800 + 1e-9 * 8e6 * 3600, rel=1e-12)
+    with h5py.File("out.h5") as file:
+        assert tomllib.loads(file.attrs["deck"].decode())["velocity"]["interval"] == 36
+    windward("verify", "out.h5")
+
+
+@pytest.mark.parametrize(
+    ("assignments", "expected"),
+    [
+        (["time.end=2010-01-01"], "time.start must be one too"),
+        (["time.end=2 months"], 'a duration such as "90s"'),
+        (["time.start=8000"], "before the start"),
+        (["time={steps=3}"], "give time.end, or time.dt"),
+        (["velocity.interval=1e-9"], "over 1,000,000 times"),
+        (["output={every=1,interval=60}"], "not both"),
+        (["source[0].rate="], "give either `at` and `rate`"),
+        (["source[0].until=1m"], "not after `from`"),
+        (["source[0].untill=1"], "did you mean source[0].until?"),
+        (["grid.radius=1"], "is for a sphere"),
+        (["grid.geometry=sphere"], "the second entry is a latitude"),
+        (["grid={geometry='sphere'}"], "grid.cells: is needed"),
+        (["grid={geometry='sphere',cells=[4,4],lower=[350,0],upper=[10,9]}"], "write 370"),
+    ],
+)
+def test_what_is_refused(assignments, expected):
+    assert expected in refused(DECK, *assignments)
