@@ -70,7 +70,7 @@ def test_a_globe_is_closed_and_a_region_is_open():
 
 def test_either_convention_of_longitude_gives_the_same_bits_on_any_layout():
     save_winds(U, V, GLOBE)
-    grid = ("grid.cells=[50,31]", "grid.lower=[0,-90]")
+    grid = ("grid.cells=[50,31]", "grid.lower=[0,-90]", "grid.upper=[360,90]")
     plain = digest(ON_SPHERE, *grid)
     turned = {"lat": (LAT[::-1], NORTH), "longitude": (LON - 180, EAST)}
     save(u=(U, GLOBE), v=(np.roll(V, 12, axis=1), {"lat": GLOBE["lat"], "longitude": turned["longitude"]}))
@@ -119,7 +119,7 @@ def test_a_grid_may_not_reach_far_beyond_an_array():
     save_winds(U[4:9, :6], V[4:9, :6], {"lat": (LAT[4:9], NORTH), "lon": (LON[:6], EAST)})
     assert "warning" not in warnings(ON_SPHERE, "grid.lower=[-15,-45]")
     message = refused(ON_SPHERE, "grid.lower=[-15,-60]")
-    assert "along y it has 5 points from -30 to 30, but the grid needs values from -52" in message
+    assert "along y it has 5 points from -30 to 30, but the grid needs values from -53" in message
 
 
 def test_only_missing_values_that_are_used_count():

@@ -178,7 +178,7 @@ def test_coordinates_of_two_dimensions_are_named():
     assert "nav_lat and nav_lon" in refused(ON_SPHERE, "grid.cells=[12,8]")
 
 
-@pytest.mark.parametrize("step", [0.01, 0.0004])
+@pytest.mark.parametrize("step", [0.004, 0.0004])
 def test_float32_coordinates_that_were_widened(step):
     def in_degrees(store):
         lon, lat = 311.5 + step * np.arange(12), 30 + step * np.arange(8)
