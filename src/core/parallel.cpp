@@ -7,6 +7,8 @@
 #include <limits>
 #include <vector>
 
+#include "core/error.hpp"
+
 namespace windward {
 namespace {
 
@@ -68,11 +70,16 @@ void place_threads(std::function<void(int)> place) {
 }
 
 std::future<void> in_background(int cores, std::function<void()> work) {
-  return std::async(std::launch::async, [cores, work = std::move(work)] {
-    background_cores = std::max(cores, 1);
-    take_place(background_number);
-    work();
-  });
+  try {
+    return std::async(std::launch::async, [cores, work = std::move(work)] {
+      background_cores = std::max(cores, 1);
+      take_place(background_number);
+      work();
+    });
+  } catch (const std::system_error& error) {
+    throw MachineError(std::string("cannot start a thread: ") + error.what() +
+                       "; raise `ulimit -u` or `ulimit -v`");
+  }
 }
 
 void set_host_cores(int cores) { core_count() = std::max(cores, 1); }

@@ -1,10 +1,16 @@
 #include "devices/host.hpp"
 
+#include <fmt/format.h>
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <limits>
-#include <optional>
+#include <tuple>
+
+#include "core/text.hpp"
 
 namespace windward {
 namespace {
@@ -28,14 +34,17 @@ std::optional<double> number_after(const fs::path& path, std::string_view key) {
 }
 
 /// The least room under the limits of a control group and its ancestors. Cached files count as
-/// room, since the kernel drops them first.
+/// room, since the kernel drops them first, but those in shared memory do not.
 double room_in_group(const fs::path& root, fs::path group, const char* limit_file,
-                     const char* used_key) {
+                     const std::array<const char*, 2>& used_keys) {
   double room = std::numeric_limits<double>::infinity();
   for (;; group = group.parent_path()) {
     const fs::path folder = root / group.relative_path();
     if (const auto limit = number_after(folder / limit_file, "")) {
-      room = std::min(room, *limit - number_after(folder / "memory.stat", used_key).value_or(0));
+      double used = 0;
+      for (const char* key : used_keys)
+        used += number_after(folder / "memory.stat", key).value_or(0);
+      room = std::min(room, *limit - used);
     }
     if (!group.has_relative_path()) return room;
   }
@@ -54,15 +63,38 @@ double free_host_bytes() {
                            .value_or(std::numeric_limits<double>::infinity());
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
-    const std::string path = line.substr(line.rfind(':') + 1);
-    if (line.starts_with("0::")) {
-      room = std::min(room, room_in_group("/sys/fs/cgroup", path, "memory.max", "anon "));
-    } else if (line.find(":memory:") != std::string::npos) {
+    // "NUMBER:CONTROLLER,CONTROLLER:PATH", and the path may have colons of its own.
+    const std::size_t first = line.find(':') + 1;
+    const std::size_t end = line.find(':', first);
+    const std::string controllers = "," + line.substr(first, end - first) + ",";
+    const std::string path = line.substr(end + 1);
+    if (controllers == ",,") {
+      room =
+          std::min(room, room_in_group("/sys/fs/cgroup", path, "memory.max", {"anon ", "shmem "}));
+    } else if (controllers.find(",memory,") != std::string::npos) {
       room = std::min(room, room_in_group("/sys/fs/cgroup/memory", path, "memory.limit_in_bytes",
-                                          "total_rss "));
+                                          {"total_rss ", "total_shmem "}));
     }
   }
   return room;
+}
+
+std::optional<std::string> lack_under_ulimit(double bytes) {
+  // These limits are exact, and count what estimates leave out, such as buffers and stacks.
+  const double needed = bytes + 0x1p25;
+  for (const auto& [resource, flag, used_key] :
+       {std::tuple(RLIMIT_AS, 'v', "VmSize:"), std::tuple(RLIMIT_DATA, 'd', "VmData:")}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    const double room = static_cast<double>(limit.rlim_cur) -
+                        1024 * number_after("/proc/self/status", used_key).value_or(0);
+    if (needed <= room) continue;
+    return fmt::format(
+        "a process cannot allocate the {} that it needs, as `ulimit -{}` leaves it {}; raise that "
+        "limit",
+        bytes_text(needed), flag, bytes_text(std::max(room, 0.0)));
+  }
+  return {};
 }
 
 }  // namespace windward

@@ -72,7 +72,7 @@ std::string take_image(const fs::path& path, std::vector<ByteRange> bulk) {
   Index reached = 0;
   for (const auto& [offset, length] : bulk) {
     if (offset > reached) put_piece({reached, offset - reached});
-    reached = offset + length;
+    reached = std::max(reached, offset + length);
   }
   return image;
 }
@@ -100,6 +100,7 @@ void restore_image(const fs::path& path, const std::string& image) {
 }
 
 bool holds_text(const fs::path& path, const std::string& text) {
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return false;
   const std::string start = read_bytes(path, {0, Index{1} << 23});
   return start.starts_with("\x89HDF") && start.find(text) != std::string::npos;
 }

@@ -15,7 +15,7 @@ namespace windward {
 /// An offset and a length.
 using ByteRange = std::pair<Index, Index>;
 
-/// Of everything but `bulk`, whose first range must never change.
+/// Of everything but `bulk`, whose first range must never change. Ranges may overlap.
 std::string take_image(const std::filesystem::path& path, std::vector<ByteRange> bulk);
 
 /// Whether the bulk seems to be where it was.

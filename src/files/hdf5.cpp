@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <hdf5_hl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include <cerrno>
 #include <cstring>
@@ -60,6 +62,20 @@ Id write_access(const Communicator& ranks) {
   H5Pset_cache(*access, 0, 0, 0, 1);
   H5Pset_sieve_buf_size(*access, 0);
   return access;
+}
+
+/// ROMIO takes all before a name's first colon for the kind of its file system, and other MPI-IO
+/// layers do not. So if such a name fails, it is tried again with the kind spelled out.
+Id open_to_write(const std::filesystem::path& path, const Communicator& ranks,
+                 const std::function<hid_t(const char*)>& open) {
+  if (ranks.size() == 1 || path.native().find(':') == std::string::npos)
+    return Id(open(path.c_str()));
+  const std::filesystem::path plain = "." / path;  // which cannot begin like a kind
+  Id file(open(plain.c_str()));
+  if (*file >= 0) return file;
+  struct statfs system {};
+  statfs(plain.parent_path().c_str(), &system);
+  return Id(open(((system.f_type == NFS_SUPER_MAGIC ? "nfs:" : "ufs:") + plain.string()).c_str()));
 }
 
 constexpr unsigned in_creation_order = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
@@ -183,6 +199,13 @@ std::pair<Index, Index> Dataset::chunk_at(const Shape& start) const {
   return {offset, bytes};
 }
 
+Shape Dataset::chunk_shape() const {
+  Shape chunk = shape();
+  check(H5Pget_chunk(*Id(H5Dget_create_plist(id())), static_cast<int>(chunk.size()), chunk.data()),
+        "finding the shape of a chunk");
+  return chunk;
+}
+
 void Dataset::resize(hsize_t length) {
   Shape resized = shape();
   resized[0] = length;
@@ -240,8 +263,9 @@ File File::open(const std::filesystem::path& path) {
 }
 
 File File::reopen(const std::filesystem::path& path, const Communicator& ranks) {
-  File file(Id(H5Fopen(path.c_str(), H5F_ACC_RDWR, *write_access(ranks))),
-            {path.string(), true, ranks.size() > 1});
+  const Id access = write_access(ranks);
+  const auto open = [&](const char* name) { return H5Fopen(name, H5F_ACC_RDWR, *access); };
+  File file(open_to_write(path, ranks, open), {path.string(), true, ranks.size() > 1});
   file.check(file.id(), "opening it to write");
   return file;
 }
@@ -251,8 +275,10 @@ File File::create(const std::filesystem::path& path, const Communicator& ranks) 
   const Id creation(H5Pcreate(H5P_FILE_CREATE));
   H5Pset_link_creation_order(*creation, in_creation_order);
   H5Pset_attr_creation_order(*creation, in_creation_order);
-  File file(Id(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, *creation, *access)),
-            {path.string(), true, ranks.size() > 1});
+  const auto make = [&](const char* name) {
+    return H5Fcreate(name, H5F_ACC_TRUNC, *creation, *access);
+  };
+  File file(open_to_write(path, ranks, make), {path.string(), true, ranks.size() > 1});
   file.check(file.id(), "creating it");
   return file;
 }

@@ -98,6 +98,8 @@ class Dataset : public Object {
   [[nodiscard]] Id type() const;
   /// Where the chunk that starts at an index lies in the file: its offset, and its bytes.
   [[nodiscard]] std::pair<Index, Index> chunk_at(const Shape& start) const;
+  /// Of a dataset that has chunks.
+  [[nodiscard]] Shape chunk_shape() const;
   /// Changes the length of a growing dataset's first dimension.
   void resize(hsize_t length);
   /// Makes this a netCDF coordinate variable, and gives it to another dataset's dimension.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,14 +20,13 @@ namespace fs = std::filesystem;
                                  path.string(), std::strerror(cause)));
 }
 
-/// A link stays, and the file that it points to is replaced.
+}  // namespace
+
 fs::path through_links(const fs::path& path) {
   std::error_code failure;
   const fs::path target = fs::canonical(path, failure);
   return failure || !fs::is_symlink(path) ? path : target;
 }
-
-}  // namespace
 
 void sync_to_disk(const fs::path& path) {
   const int file = open(path.c_str(), O_RDONLY);
@@ -46,15 +46,34 @@ void claim_space(const fs::path& path, std::int64_t bytes) {
 }
 
 PendingFile::PendingFile(const fs::path& destination)
-    : destination_(through_links(destination)), path_(path_for(destination)) {}
+    : destination_(through_links(destination)), path_(path_for(destination)) {
+  // A failure is left for the writer to meet, and to report in its own words.
+  unlink(path_.c_str());
+  file_ = open(path_.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
 
-PendingFile::~PendingFile() { unlink(path_.c_str()); }
+PendingFile::~PendingFile() {
+  const bool own = is_own();
+  if (file_ >= 0) close(file_);
+  if (own) unlink(path_.c_str());
+}
+
+bool PendingFile::is_own() const {
+  struct stat held {};
+  struct stat named {};
+  return fstat(file_, &held) == 0 && stat(path_.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
 
 fs::path PendingFile::path_for(const fs::path& destination) {
   return through_links(destination) += ".partial";
 }
 
 void PendingFile::commit() {
+  if (!is_own()) {
+    throw MachineError(fmt::format("cannot write {}: something else has removed or replaced {}",
+                                   destination_.string(), path_.string()));
+  }
   sync_to_disk(path_);
   if (std::rename(path_.c_str(), destination_.c_str()) != 0) fail(destination_, errno);
   sync_to_disk(fs::absolute(destination_).parent_path());

@@ -12,10 +12,15 @@ void sync_to_disk(const std::filesystem::path& path);
 /// promise.
 void claim_space(const std::filesystem::path& path, std::int64_t bytes);
 
+/// What a link points to, or else the path itself.
+std::filesystem::path through_links(const std::filesystem::path& path);
+
 /// A file that is written aside, and then takes its place in one step. Whenever the program dies,
-/// that place holds either the old file or the new one, whole.
+/// that place holds either the old file or the new one, whole. A link stays, and the file that it
+/// points to is replaced.
 class PendingFile {
  public:
+  /// Makes the file, empty.
   explicit PendingFile(const std::filesystem::path& destination);
   /// Removes the file, unless it was committed.
   ~PendingFile();
@@ -30,8 +35,13 @@ class PendingFile {
   void commit();
 
  private:
+  /// False once it is committed, or if another job has begun the same file since.
+  [[nodiscard]] bool is_own() const;
+
   std::filesystem::path destination_;
   std::filesystem::path path_;
+  /// Held open, so that no other file can get its number.
+  int file_;
 };
 
 }  // namespace windward

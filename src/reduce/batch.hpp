@@ -23,6 +23,9 @@ struct Range {
   friend bool operator==(const Range&, const Range&) = default;
 };
 
+/// A block of more products takes long enough to show progress of its own.
+inline constexpr Index long_block = Index{1} << 27;
+
 struct Block {
   Range rows;
   Range elements;

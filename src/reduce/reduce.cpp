@@ -5,7 +5,9 @@
 
 #include "comm/progress.hpp"
 #include "core/stopwatch.hpp"
+#include "core/text.hpp"
 #include "reduce/sum_comparison.hpp"
+#include "results/output_place.hpp"
 
 namespace windward {
 namespace {
@@ -16,6 +18,18 @@ Reduction open_reduction(const ReductionDeck& deck, const Communicator& ranks) {
   return std::move(reduction.value());
 }
 
+/// Refuses an output that may not be written, and claims one that may.
+std::unique_ptr<WriteClaim> take_output(ReductionDeck& deck, const JobOptions& options,
+                                        const Communicator& ranks) {
+  if (!options.output) return nullptr;
+  ranks.on_rank_0([&] { check_place(*options.output, options.inputs(deck.arrays())); });
+  auto claim = options.dry_run ? nullptr : claim_output(*options.output, ranks);
+  ranks.on_rank_0([&] {
+    if (!options.overwrite) require_absent(*options.output);
+  });
+  return claim;
+}
+
 class Reduce {
  public:
   Reduce(ReductionDeck deck, const ReduceOptions& options, const Team& team)
@@ -23,15 +37,21 @@ class Reduce {
         options_(options),
         team_(team),
         ranks_(team.ranks()),
+        claim_(take_output(deck_, options, ranks_)),
         reduction_(open_reduction(deck_, ranks_)),
         comparison_(reduction_) {
     report_ = {reduction_.shape, reduction_.count, reduction_.integer(),
-               Deal::make(reduction_, team)};
+               Deal::make(reduction_, team, room_for_report())};
     if (options.output)
       report_.output_bytes = ReductionWriter::bytes_for(reduction_.count, reduction_.integer());
     report_.verify.mode =
         resolve(options.verify, static_cast<double>(reduction_.count * reduction_.length));
-    options.check_output(ranks_, deck_.arrays(), report_.output_bytes);
+    ranks_.on_rank_0([&] {
+      if (!options.output) return;
+      check_disk(*options.output, report_.output_bytes, true);
+      if (const auto over = over_file_limit(*options.output, report_.output_bytes))
+        throw MachineError(*over);
+    });
   }
 
   /// Looking at every value would take as long as the reduction, so it looks at both ends.
@@ -68,12 +88,27 @@ class Reduce {
     report_.resident_bytes = team_sums.resident_bytes();
     judge();
     seconds.output += timed([&] {
-      if (writer_) writer_->finish(report_.total, report_.status);
+      if (!writer_) return;
+      claim_->confirm();
+      writer_->finish(report_.total, report_.status);
     });
     return report_;
   }
 
  private:
+  /// What this rank needs to keep the reported sums, and to print them.
+  [[nodiscard]] double room_for_report() const {
+    const double each = reduction_.integer() ? 800 : 300;
+    const Index count = std::min(reduction_.count, options_.reported_sums);
+    const double bytes = ranks_.rank() == 0 ? each * static_cast<double>(count) : 0;
+    const std::vector<double> nothing(team_.size());
+    const auto lack = team_.lack_of_memory(nothing, bytes);
+    if (!lack || team_.lack_of_memory(nothing, 0)) return bytes;
+    throw MachineError(
+        fmt::format("--json cannot list {}; read them from the output instead. There is {}",
+                    count_text(count, "sum"), *lack));
+  }
+
   /// For work that is not collective.
   double timed(const std::function<void()>& work) const {
     return ranks_.timed([&] { ranks_.together(work); });
@@ -139,6 +174,7 @@ class Reduce {
   const ReduceOptions& options_;
   const Team& team_;
   const Communicator& ranks_;
+  std::unique_ptr<WriteClaim> claim_;
   Reduction reduction_;
   SumComparison comparison_;
   std::optional<ReductionWriter> writer_;

@@ -10,6 +10,18 @@ namespace {
 
 using Digits = decltype(SumRecord::digits);
 
+// netCDF-C 4.9.0 overruns on an array of fixed-length strings, and HDF5 does not convert others for
+// the readers that expect those. So each gets its own, in the way that netCDF-4 stores a variable
+// named like a dimension: it takes the first dataset for the dimension, and this for the variable.
+constexpr const char* netcdf_copy = "_nc4_non_coord_sums_exact";
+constexpr const char* only_a_dimension = "This is a netCDF dimension but not a netCDF variable.";
+
+hdf5::Id variable_text() {
+  hdf5::Id type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(*type, H5T_VARIABLE);
+  return type;
+}
+
 hdf5::Slab slab_of(Index first, Index count) {
   return {{static_cast<hsize_t>(first)}, {static_cast<hsize_t>(count)}};
 }
@@ -37,7 +49,14 @@ ReductionWriter::ReductionWriter(const std::filesystem::path& path, const Result
   file_.create_dataset("total", H5T_IEEE_F64LE, {});
   if (!integer) return;
   const hdf5::Id text = hdf5::string_type(sizeof(Digits));
-  file_.create_dataset("sums_exact", *text, batch).attach_scale(f, 0);
+  file_.create_dataset("sums_exact", *text, batch)
+      .make_scale(fmt::format("{}{:10}", only_a_dimension, count));
+  const hdf5::Id space(H5Screate_simple(1, batch.data(), nullptr));
+  // HDF5 refuses the other datasets' settings for strings of variable length.
+  const hdf5::Id copy(file_.check(H5Dcreate2(file_.id(), netcdf_copy, *variable_text(), *space,
+                                             H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+                                  "creating the dataset sums_exact"));
+  file_.dataset(netcdf_copy).attach_scale(f, 0);
   file_.create_dataset("total_exact", *text, {});
 }
 
@@ -61,6 +80,10 @@ void ReductionWriter::append(std::span<const SumRecord> sums) {
   file_.dataset("f").write(slab, H5T_NATIVE_INT64, numbers.data());
   write("sums", slab, sums);
   written_ += std::ssize(sums);
+  if (!integer_) return;
+  std::vector<const char*> texts;
+  for (const SumRecord& sum : sums) texts.push_back(sum.digits.data());
+  file_.dataset(netcdf_copy).write(slab, *variable_text(), texts.data());
 }
 
 void ReductionWriter::finish(const SumRecord& total, Status status) {
@@ -72,7 +95,10 @@ void ReductionWriter::finish(const SumRecord& total, Status status) {
 
 double ReductionWriter::bytes_for(Index count, bool integer) {
   constexpr double header_bytes = 16e3;
-  return header_bytes + static_cast<double>(count) * (16.0 + (integer ? sizeof(Digits) : 0));
+  // A string of variable length has a reference and a heading, and is seldom over 24 digits.
+  constexpr double copy_bytes = 16 + 16 + 24;
+  return header_bytes +
+         static_cast<double>(count) * (16 + (integer ? sizeof(Digits) + copy_bytes : 0));
 }
 
 ReductionReader::ReductionReader(const hdf5::File& file, Index count, bool integer)
@@ -82,7 +108,8 @@ ReductionReader::ReductionReader(const hdf5::File& file, Index count, bool integ
     return file.dataset("sums" + suffix).shape() == batch &&
            file.dataset("total" + suffix).shape().empty();
   };
-  if (file.dataset("f").shape() != batch || !fits("") || (integer && !fits("_exact"))) {
+  if (file.dataset("f").shape() != batch || !fits("") || (integer && !fits("_exact")) ||
+      (file.has(netcdf_copy) && file.dataset(netcdf_copy).shape() != batch)) {
     file.fail("matching its datasets with its deck");
   }
 }
@@ -107,6 +134,18 @@ std::vector<Index> ReductionReader::numbers(Index first, Index count) const {
   std::vector<Index> values(count);
   file_.dataset("f").read(slab_of(first, count), H5T_NATIVE_INT64, values.data());
   return values;
+}
+
+std::vector<std::string> ReductionReader::netcdf_digits(Index first, Index count) const {
+  if (!file_.has(netcdf_copy)) return {};
+  std::vector<char*> held(count);
+  file_.dataset(netcdf_copy).read(slab_of(first, count), *variable_text(), held.data());
+  std::vector<std::string> texts;
+  for (char* text : held) {
+    texts.emplace_back(text == nullptr ? "" : text);
+    H5free_memory(text);
+  }
+  return texts;
 }
 
 SumRecord ReductionReader::total() const { return read("total", {}).front(); }

@@ -57,6 +57,8 @@ class ReductionReader {
   [[nodiscard]] std::vector<SumRecord> sums(Index first, Index count) const;
   /// The coordinate of those sums.
   [[nodiscard]] std::vector<Index> numbers(Index first, Index count) const;
+  /// The digits of those sums as netCDF readers see them; none if the file has no such copy.
+  [[nodiscard]] std::vector<std::string> netcdf_digits(Index first, Index count) const;
   [[nodiscard]] SumRecord total() const;
 
  private:

@@ -6,6 +6,31 @@
 #include "core/text.hpp"
 
 namespace windward {
+namespace {
+
+/// "150 instead of 151". Where the digits agree, it is the float64 values that differ.
+std::string instead_of(const SumRecord& found, const SumRecord& right) {
+  if (found.digits != right.digits) return found.text() + " instead of " + right.text();
+  return fmt::format("{} instead of {}", found.value, right.value);
+}
+
+/// The datasets beside the sums themselves. Empty if they are right.
+std::string check_labels(const ReductionReader& reader, Index first,
+                         const std::vector<SumRecord>& sums) {
+  const std::vector<Index> numbers = reader.numbers(first, std::ssize(sums));
+  const std::vector<std::string> digits = reader.netcdf_digits(first, std::ssize(sums));
+  for (Index i = 0; i < std::ssize(sums); ++i) {
+    if (numbers[i] != first + i)
+      return fmt::format("f[{0}] is {1} instead of {0}", first + i, numbers[i]);
+    if (!digits.empty() && digits[i] != sums[i].text()) {
+      return fmt::format("netCDF readers see sums_exact[{}] as {} instead of {}", first + i,
+                         digits[i], sums[i].text());
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 std::vector<reference::Sum> reference_sums(const Reduction& reduction, const Block& block) {
   constexpr Index chunk_values = 1 << 17;
@@ -13,7 +38,9 @@ std::vector<reference::Sum> reference_sums(const Reduction& reduction, const Blo
   std::vector<double> a;
   std::vector<double> b;
   const Chunks chunks(block, chunk_values);
+  Progress progress({}, "the reference: part", 0, chunks.count());
   for (Index which = 0; which < chunks.count(); ++which) {
+    if (block.size() > long_block) progress.show(which);
     const Block chunk = chunks[which];
     const Index length = chunk.elements.size();
     if (chunk.rows.first == block.rows.first) {
@@ -44,22 +71,19 @@ void SumComparison::compare(const Block& block, std::span<const SumRecord> sums,
     const SumRecord right = SumRecord::of(expected[i], reduction_.integer());
     if (sums[i] == right || ++unequal_ > 1) continue;
     const Index row = block.rows.first + i;
-    const bool same_digits = sums[i].digits == right.digits;
-    first_fault_ = fmt::format("the sum for f = {}{} is {} instead of {}{}", row,
+    first_fault_ = fmt::format("the sum for f = {}{} is {}{}", row,
                                block.elements.size() == reduction_.length
                                    ? ""
                                    : fmt::format(", over elements {} to {},", block.elements.first,
                                                  block.elements.end - 1),
-                               same_digits ? fmt::format("{}", sums[i].value) : sums[i].text(),
-                               right.text(), blame ? ", on " + blame(row) : "");
+                               instead_of(sums[i], right), blame ? ", on " + blame(row) : "");
   }
 }
 
 void SumComparison::compare_total(const SumRecord& total) {
   ++compared_;
   if (total == reference_total() || ++unequal_ > 1) return;
-  first_fault_ =
-      fmt::format("the total is {} instead of {}", total.text(), reference_total().text());
+  first_fault_ = "the total is " + instead_of(total, reference_total());
 }
 
 VerifyReport SumComparison::report(const Communicator& ranks, VerifyMode mode) const {
@@ -85,24 +109,24 @@ FileVerdict verify_reduction(const std::filesystem::path& path) {
   const Communicator alone;
   FileVerdict verdict;
   SumComparison comparison(reduction);
+  std::string wrong_label;
   Progress progress(alone, "sum", 0, reduction.count);
   const Index at_once =
       std::clamp<Index>((Index{1} << 26) / reduction.length, 1, Chunks::most_rows);
   for (Index first = 0; first < reduction.count; first += at_once) {
     const Index count = std::min(at_once, reduction.count - first);
-    comparison.compare({{first, first + count}, {0, reduction.length}}, reader.sums(first, count));
-    Index expected = first;
-    for (const Index number : reader.numbers(first, count)) {
-      if (number != expected && verdict.failures.empty())
-        verdict.failures.push_back(fmt::format("f[{0}] is {1} instead of {0}", expected, number));
-      ++expected;
-    }
+    const std::vector<SumRecord> sums = reader.sums(first, count);
+    comparison.compare({{first, first + count}, {0, reduction.length}}, sums);
+    if (wrong_label.empty()) wrong_label = check_labels(reader, first, sums);
     progress.show(first + count);
   }
   comparison.compare_total(reader.total());
 
   verdict.verify = comparison.report(alone, VerifyMode::full);
   if (verdict.verify.fault) verdict.failures.push_back(*verdict.verify.fault);
+  if (!wrong_label.empty()) verdict.failures.push_back(wrong_label);
+  std::ranges::move(faults_of_form(file, header, file.dataset_names()),
+                    std::back_inserter(verdict.failures));
   verdict.contents = fmt::format("{} of {}", count_text(reduction.count, "sum"),
                                  count_text(reduction.length, "product"));
   return verdict;

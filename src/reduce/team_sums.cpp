@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "comm/progress.hpp"
 #include "core/parallel.hpp"
 
 namespace windward {
@@ -24,7 +25,8 @@ std::pair<Index, Index> room_of(const Deal& deal, const Team& team) {
   return {values, std::clamp<Index>(values / shortest, 1, Chunks::most_rows)};
 }
 
-void require_memory(const Reduction& reduction, const Deal& deal, const Team& team) {
+void require_memory(const Reduction& reduction, const Deal& deal, const Team& team,
+                    double other_bytes) {
   const auto [values, rows] = room_of(deal, team);
   const double staging = ProductStream::bytes_for(reduction.b.limbs(), values, rows);
   std::vector<double> bytes(team.size(), staging);
@@ -33,13 +35,13 @@ void require_memory(const Reduction& reduction, const Deal& deal, const Team& te
     bytes[i] += 8.0 * reduction.a.limbs() *
                 static_cast<double>(deal.share(team.first() + i, {}).elements.size());
   }
-  team.require_memory(bytes, (team.on_gpus() ? staging * team.size() : 0) +
+  team.require_memory(bytes, other_bytes + (team.on_gpus() ? staging * team.size() : 0) +
                                  2.0 * sizeof(Accumulator) * static_cast<double>(deal.round_rows));
 }
 
 }  // namespace
 
-Deal Deal::make(const Reduction& reduction, const Team& team) {
+Deal Deal::make(const Reduction& reduction, const Team& team, double other_bytes) {
   const Index workers = team.owners().tiles();
   for (Index parts = 1;; ++parts) {
     const Index groups = workers / parts;
@@ -49,7 +51,7 @@ Deal Deal::make(const Reduction& reduction, const Team& team) {
     const Index rows = std::clamp<Index>(each, 1, std::max<Index>((1 << 14) / workers, 16));
     const Deal deal{groups, parts, std::min(groups * rows, reduction.count), reduction.length};
     try {
-      require_memory(reduction, deal, team);
+      require_memory(reduction, deal, team, other_bytes);
       return deal;
     } catch (const Error&) {
       if (parts == workers) throw;
@@ -85,7 +87,9 @@ void TeamSums::load_a(int worker, const Range& elements) {
   const Index limbs = reduction_.a.limbs();
   std::vector<double> values;
   const Chunks chunks({{0, 1}, elements}, slab_cells);
+  Progress progress(team_.ranks(), "loading A: part", 0, chunks.count());
   for (Index i = 0; i < chunks.count(); ++i) {
+    progress.show(i);
     const Block chunk = chunks[i];
     values.resize(limbs * chunk.size());
     reduction_.a.fill(chunk, values.data());
@@ -115,7 +119,9 @@ std::vector<SumRecord> TeamSums::sum(const Range& round, const std::vector<doubl
 void TeamSums::stream(const std::vector<double>& samples) {
   Index turns = 0;
   for (const Worker& worker : workers_) turns = std::max(turns, worker.chunks->count() + 2);
+  Progress progress(team_.ranks(), "summing: part", 0, turns);
   for (Index k = 0; k < turns; ++k) {
+    if (workers_.front().share.size() > long_block) progress.show(k);
     const auto fill = [&] {
       for (const Worker& worker : workers_) {
         if (k < worker.chunks->count())

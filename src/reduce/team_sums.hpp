@@ -17,8 +17,8 @@ struct Deal {
   Index length = 1;
 
   /// Collective. Splits the elements only if there are more workers than rows, or A is too large
-  /// for a device. Throws a MachineError if no split fits.
-  static Deal make(const Reduction& reduction, const Team& team);
+  /// for a device. Throws a MachineError if no split fits beside this rank's `other_bytes`.
+  static Deal make(const Reduction& reduction, const Team& team, double other_bytes = 0);
 
   /// A worker's share of a round; workers are counted over all ranks.
   [[nodiscard]] Block share(Index worker, const Range& round) const {

@@ -25,9 +25,35 @@ std::string checksum_of(const RunState& state, const hdf5::Shape& shape, const s
   return fmt::format("{:016x}", sum);
 }
 
+/// An HDF5 file that may have been a checkpoint.
+bool is_damaged_hdf5(const fs::path& path) {
+  try {
+    return H5Aexists(hdf5::File::open(path).id(), "format_version") != 0;
+  } catch (const InputError&) {
+    return holds_text(path, "");
+  }
+}
+
 }  // namespace
 
 fs::path checkpoint_path(const fs::path& output) { return beside(output, ".checkpoint.h5"); }
+
+bool owns_checkpoint(const fs::path& output) {
+  const fs::path path = checkpoint_path(output);
+  if (!fs::exists(path)) return true;
+  if (!fs::is_regular_file(path)) return false;
+  const std::optional<ResultHeader> result = find_header(output);
+  const std::optional<ResultHeader> checkpoint = find_header(path);
+  if (!checkpoint) {
+    return result && (result->status == Status::running || result->status == Status::stopped) &&
+           (fs::is_empty(path) || is_damaged_hdf5(path));
+  }
+  if (checkpoint->kind != "checkpoint") return false;
+  if (result && result->kind == "run") return result->run_id == checkpoint->run_id;
+  // The outputs NAME and NAME.h5 have their checkpoints in one place.
+  const fs::path twin = beside(output, output.extension() == ".h5" ? "" : ".h5");
+  return !holds_text(twin, checkpoint->run_id);
+}
 
 CheckpointWriter::CheckpointWriter(const fs::path& path, const Communicator& ranks,
                                    const Grid& grid)

@@ -8,6 +8,9 @@ namespace windward {
 /// NAME.checkpoint.h5, for NAME.h5.
 std::filesystem::path checkpoint_path(const std::filesystem::path& output);
 
+/// Whether that name is free, or holds a checkpoint that goes with this output and no other.
+bool owns_checkpoint(const std::filesystem::path& output);
+
 /// All that a run needs to go on from a step, but for the field.
 struct RunState {
   ResultHeader header;

@@ -34,14 +34,6 @@ struct JobOptions {
     for (const ArraySpec* array : arrays) paths.push_back(array->path);
     return paths;
   }
-
-  /// Collective; see windward::check_output.
-  void check_output(const Communicator& ranks, const std::vector<ArraySpec*>& arrays,
-                    double bytes) const {
-    ranks.on_rank_0([&] {
-      if (output) windward::check_output(*output, overwrite, inputs(arrays), bytes);
-    });
-  }
 };
 
 }  // namespace windward

@@ -1,13 +1,12 @@
 #include "results/result.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <cstring>
+#include <cmath>
 
-#include "core/text.hpp"
 #include "deck/advection_deck.hpp"
+#include "results/names.hpp"
+#include "results/output_place.hpp"
 #include "windward/version.hpp"
 
 namespace windward {
@@ -30,7 +29,8 @@ void write_header(hdf5::File& file, const ResultHeader& header) {
   file.set("status", name_of(header.status), longest_status);
   if (!header.run_id.empty()) file.set("run_id", header.run_id);
   file.set("deck", header.deck);
-  file.set("inputs", to_text(header.inputs));
+  if (!header.first_deck.empty()) file.set("first_deck", header.first_deck);
+  file.set("inputs", stored_text(header.inputs));
   file.set("launches", to_text(header.launches));
 }
 
@@ -53,14 +53,45 @@ ResultHeader read_header(const hdf5::File& file, const fs::path& path) {
     throw InputError(fmt::format("{} is not a Windward result: it lacks the attribute {}",
                                  path.string(), format ? name : "format_version"));
   };
-  ResultHeader header{required("kind"), required("deck"), parse_inputs(required("inputs")),
+  ResultHeader header{required("kind"), required("deck"), parse_stored_inputs(required("inputs")),
                       parse_launches(required("launches"))};
   const auto* status = std::ranges::find(status_names, required("status"));
   if (status == status_names.end()) throw InputError(path.string() + " has an unknown status");
   header.status = static_cast<Status>(status - status_names.begin());
   header.run_id = file.text("run_id").value_or("");
   header.format = static_cast<Index>(*format);
+  header.first_deck = file.text("first_deck").value_or("");
   return header;
+}
+
+std::optional<ResultHeader> find_header(const fs::path& path) {
+  try {
+    return read_header(hdf5::File::open(path), path);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+std::vector<std::string> faults_of_form(const hdf5::File& file, const ResultHeader& header,
+                                        const std::vector<std::string>& datasets) {
+  std::vector<std::string> faults;
+  if (header.status == Status::failed)
+    faults.emplace_back("the file is marked failed: the job that wrote it failed its checks");
+  for (const std::string& name : datasets) {
+    const hdf5::Dataset dataset = file.dataset(name);
+    for (const char* attribute : {"scale_factor", "add_offset", "_Unsigned", "_FillValue",
+                                  "missing_value", "valid_range", "valid_min", "valid_max"}) {
+      if (H5Aexists(dataset.id(), attribute) <= 0) continue;
+      // xarray gives this to whatever it saves, and it hides no number.
+      if (std::string_view(attribute) == "_FillValue" &&
+          std::isnan(dataset.number(attribute).value_or(0)))
+        continue;
+      faults.push_back(fmt::format(
+          "{} has gained the attribute {}, which changes the values that netCDF readers see", name,
+          attribute));
+    }
+  }
+  return faults;
 }
 
 fs::path beside(const fs::path& output, const std::string& ending) {
@@ -72,34 +103,9 @@ fs::path beside(const fs::path& output, const std::string& ending) {
 
 void check_output(const fs::path& path, bool overwrite, const std::vector<fs::path>& inputs,
                   double bytes) {
-  std::error_code ignored;
-  const std::string name = path.string();
-  const bool exists = fs::exists(path, ignored);
-  for (const fs::path& input : inputs) {
-    if (fs::equivalent(path, input, ignored)) {
-      throw InputError(fmt::format("the output {} is also an input; choose another with -o", name));
-    }
-  }
-  if (exists && !fs::is_regular_file(path, ignored)) {
-    throw InputError(fmt::format("the output {} is not a plain file; name one with -o", name));
-  }
-  if (exists && !overwrite) {
-    throw InputError(fmt::format(
-        "the output {} exists already; replace it with --overwrite, or choose another with -o",
-        name));
-  }
-  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  if (access((folder / ".").c_str(), W_OK) != 0 || (exists && access(path.c_str(), W_OK) != 0)) {
-    throw MachineError(fmt::format("cannot write {}: {}; choose another place with -o", name,
-                                   std::strerror(errno)));
-  }
-  const double room = static_cast<double>(fs::space(folder, ignored).available) +
-                      (exists ? static_cast<double>(fs::file_size(path, ignored)) : 0);
-  if (bytes > room) {
-    throw MachineError(fmt::format(
-        "the output {} needs {}, and its disk has {} free; write less, or elsewhere with -o", name,
-        bytes_text(bytes), bytes_text(room)));
-  }
+  check_place(path, inputs);
+  if (!overwrite) require_absent(path);
+  check_disk(path, bytes, true);
 }
 
 }  // namespace windward

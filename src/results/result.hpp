@@ -29,6 +29,9 @@ struct ResultHeader {
   std::string run_id;
   /// Of the file that it was read from.
   Index format = format_version;
+  /// Of a run that has been resumed: the deck that it began with, and that set its dt. Files of
+  /// earlier versions lack it.
+  std::string first_deck;
 
   /// A run's deck as this version must read it. Format 1 knew only the fixed splitting.
   [[nodiscard]] std::string run_deck() const;
@@ -39,12 +42,18 @@ void write_header(hdf5::File& file, const ResultHeader& header);
 void write_status(hdf5::File& file, Status status);
 /// Throws an InputError if the file is not a result that this version can read.
 ResultHeader read_header(const hdf5::File& file, const std::filesystem::path& path);
+/// Nothing, if the file is missing, damaged or something else.
+std::optional<ResultHeader> find_header(const std::filesystem::path& path);
+
+/// What makes a result wrong whatever its values: its status, or an attribute of one of `datasets`
+/// that has other programs read other values than the stored ones.
+std::vector<std::string> faults_of_form(const hdf5::File& file, const ResultHeader& header,
+                                        const std::vector<std::string>& datasets);
 
 /// A file that goes with an output: NAME.h5 with another ending in place of its own.
 std::filesystem::path beside(const std::filesystem::path& output, const std::string& ending);
 
-/// Refuses an output that is one of the `inputs`, that exists already (without `overwrite`), that
-/// cannot be written, or whose `bytes` do not fit the disk. Changes nothing.
+/// The checks of output_place.hpp, for a file that is written aside, whole, and needs no claim.
 void check_output(const std::filesystem::path& path, bool overwrite,
                   const std::vector<std::filesystem::path>& inputs, double bytes);
 

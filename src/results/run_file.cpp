@@ -1,7 +1,5 @@
 #include "results/run_file.hpp"
 
-#include "files/pending_file.hpp"
-
 namespace windward {
 namespace {
 
@@ -22,6 +20,18 @@ Index3 chunk_of(const Grid& grid) {
   return shape;
 }
 
+/// Small snapshots share their chunks. Every checkpoint copies the index of the chunks, which would
+/// otherwise come to outweigh the snapshots themselves.
+Index snapshots_per_chunk(const Grid& grid, Index planned) {
+  constexpr Index least_cells = 1 << 9;
+  constexpr Index most_cells = 1 << 15;
+  const Index cells = grid.box().volume();
+  const Index chunks = divide_up(planned, std::max<Index>(most_cells / cells, 1));
+  return std::max(divide_up(planned, chunks), least_cells / cells);
+}
+
+constexpr hsize_t records_per_chunk = 256;
+
 ResultHeader read_run_header(const hdf5::File& file, const std::filesystem::path& path) {
   ResultHeader header = read_header(file, path);
   if (header.kind == "run") return header;
@@ -30,16 +40,17 @@ ResultHeader read_run_header(const hdf5::File& file, const std::filesystem::path
                    ", not the result of a run");
 }
 
-void create_datasets(hdf5::File& file, const Communicator& ranks, const Grid& grid) {
+void create_datasets(hdf5::File& file, const Communicator& ranks, const Grid& grid, Index planned) {
   const int dimensions = grid.dimensions;
-  hdf5::Dataset time = file.create_dataset("time", H5T_IEEE_F64LE, {0}, {256});
+  hdf5::Dataset time = file.create_dataset("time", H5T_IEEE_F64LE, {0}, {records_per_chunk});
   time.make_scale("time");
-  hdf5::Dataset q = file.create_dataset("q", H5T_IEEE_F64LE, file_order(0, grid.cells, dimensions),
-                                        file_order(1, chunk_of(grid), dimensions));
+  hdf5::Dataset q = file.create_dataset(
+      "q", H5T_IEEE_F64LE, file_order(0, grid.cells, dimensions),
+      file_order(snapshots_per_chunk(grid, planned), chunk_of(grid), dimensions));
   q.attach_scale(time, 0);
   for (const auto& [name, type] :
        {std::pair("step", H5T_STD_I64LE), {"mass", H5T_IEEE_F64LE}, {"digest", H5T_STD_U64LE}}) {
-    file.create_dataset(name, type, {0}, {256}).attach_scale(time, 0);
+    file.create_dataset(name, type, {0}, {records_per_chunk}).attach_scale(time, 0);
   }
 
   for (int axis = dimensions - 1; axis >= 0; --axis) {
@@ -73,19 +84,14 @@ Patch read_snapshot(const hdf5::Dataset& q, Index snapshot, const Box& box) {
 }
 
 void RunWriter::create(const std::filesystem::path& path, const Communicator& ranks,
-                       const Grid& grid, const ResultHeader& header, double dt) {
-  std::optional<PendingFile> pending;
-  if (ranks.rank() == 0) pending.emplace(path);
-  hdf5::File file = hdf5::File::create(PendingFile::path_for(path), ranks);
+                       const Grid& grid, const ResultHeader& header, double dt,
+                       Index planned_snapshots) {
+  hdf5::File file = hdf5::File::create(path, ranks);
   write_header(file, header);
   file.set("dt", dt);
   file.set("largest_absolute_sum", 0.0);
-  create_datasets(file, ranks, grid);
+  create_datasets(file, ranks, grid, planned_snapshots);
   file.close();
-  ranks.barrier();
-  ranks.together([&] {
-    if (pending) pending->commit();
-  });
 }
 
 RunWriter::RunWriter(const std::filesystem::path& path, const Communicator& ranks, const Grid& grid)
@@ -97,24 +103,30 @@ RunWriter::RunWriter(const std::filesystem::path& path, const Communicator& rank
       step_(file_.dataset("step")),
       mass_(file_.dataset("mass")),
       digest_(file_.dataset("digest")),
-      snapshots_(q_.shape()[0]) {}
+      chunk_(q_.chunk_shape()),
+      steps_(step_.read_all<Index>(H5T_NATIVE_INT64)),
+      times_(time_.read_all<double>(H5T_NATIVE_DOUBLE)) {
+  steps_.resize(std::min<std::size_t>({q_.shape()[0], steps_.size(), times_.size()}));
+  times_.resize(steps_.size());
+}
 
 void RunWriter::rewind(const ResultHeader& header, Index snapshots) {
   write_status(file_, Status::running);
   write_header(file_, header);
-  snapshots_ = snapshots;
-  for (hdf5::Dataset* dataset : {&q_, &time_, &step_, &mass_, &digest_})
-    dataset->resize(snapshots_);
+  steps_.resize(snapshots);
+  times_.resize(snapshots);
+  for (hdf5::Dataset* dataset : {&q_, &time_, &step_, &mass_, &digest_}) dataset->resize(snapshots);
   bulk_.clear();
-  snapshots_in_bulk_ = 0;
+  snapshots_in_bulk_ = records_in_bulk_ = 0;
   file_.flush();
 }
 
 void RunWriter::begin_snapshot() {
   const auto turn = hdf5::take_turn();
   for (hdf5::Dataset* dataset : {&q_, &time_, &step_, &mass_, &digest_})
-    dataset->resize(snapshots_ + 1);
-  file_.reserve_space(ranks_, 8 * grid_.box().volume());
+    dataset->resize(steps_.size() + 1);
+  const auto room = static_cast<Index>(chunk_[0] - steps_.size() % chunk_[0]);
+  file_.reserve_space(ranks_, 8 * room * grid_.box().volume());
 }
 
 void RunWriter::write(const Patch& patch) {
@@ -125,29 +137,39 @@ void RunWriter::write(const Patch& patch) {
 
 void RunWriter::end_snapshot(const SnapshotRecord& record) {
   const auto turn = hdf5::take_turn();
-  const hdf5::Slab entry{{snapshots_}, {ranks_.rank() == 0 ? 1U : 0U}};
+  const hdf5::Slab entry{{steps_.size()}, {ranks_.rank() == 0 ? 1U : 0U}};
   time_.write(entry, H5T_NATIVE_DOUBLE, &record.time);
   step_.write(entry, H5T_NATIVE_INT64, &record.step);
   mass_.write(entry, H5T_NATIVE_DOUBLE, &record.mass);
   digest_.write(entry, H5T_NATIVE_UINT64, &record.digest);
-  ++snapshots_;
+  steps_.push_back(record.step);
+  times_.push_back(record.time);
   file_.flush();
 }
 
 const std::vector<ByteRange>& RunWriter::bulk() {
-  // Finding a chunk takes longer than copying a small one.
-  constexpr Index least_cells = 512;
-  const Index3 chunk = chunk_of(grid_);
-  const Box chunks{{},
-                   {divide_up(grid_.cells[0], chunk[0]), divide_up(grid_.cells[1], chunk[1]),
-                    divide_up(grid_.cells[2], chunk[2])}};
-  for (; snapshots_in_bulk_ < snapshots_ && grid_.box().volume() >= least_cells;
-       ++snapshots_in_bulk_) {
+  const int dimensions = grid_.dimensions;
+  Index3 chunk{1, 1, 1};
+  Box chunks;
+  for (int a = 0; a < 3; ++a) {
+    if (a < dimensions) chunk[a] = static_cast<Index>(chunk_[dimensions - a]);
+    chunks = chunks.with(a, 0, divide_up(grid_.cells[a], chunk[a]));
+  }
+  for (; snapshots_in_bulk_ < steps_.size(); snapshots_in_bulk_ += chunk_[0]) {
     for_each_cell(chunks, [&](const Index3& i) {
       const Index3 start{i[0] * chunk[0], i[1] * chunk[1], i[2] * chunk[2]};
-      bulk_.push_back(
-          q_.chunk_at(file_order(static_cast<Index>(snapshots_in_bulk_), start, grid_.dimensions)));
+      const ByteRange range =
+          q_.chunk_at(file_order(static_cast<Index>(snapshots_in_bulk_), start, dimensions));
+      // The first range must never change, and only the first snapshot is sure not to.
+      if (bulk_.empty()) bulk_.emplace_back(range.first, range.second / chunk_[0]);
+      bulk_.push_back(range);
     });
+  }
+  // The last record is left out, since `rewind` may wipe it.
+  for (; records_in_bulk_ + records_per_chunk < steps_.size();
+       records_in_bulk_ += records_per_chunk) {
+    for (const hdf5::Dataset* dataset : {&time_, &step_, &mass_, &digest_})
+      bulk_.push_back(dataset->chunk_at({records_in_bulk_}));
   }
   return bulk_;
 }
@@ -160,10 +182,13 @@ void RunWriter::mark(Status status, double largest_absolute_sum) {
 
 double RunWriter::bytes_for(const Grid& grid, Index snapshots) {
   constexpr double header_bytes = 32e3;
-  constexpr double index_bytes = 100;
-  const double each = 8 * static_cast<double>(grid.box().volume()) + index_bytes;
+  constexpr double record_bytes = 33;
+  constexpr double index_bytes = 67;
+  const Index together = snapshots_per_chunk(grid, snapshots);
+  const double each_chunk = 8 * static_cast<double>(together * grid.box().volume()) + index_bytes;
   return header_bytes + 8 * static_cast<double>(grid.cells[0] + grid.cells[1] + grid.cells[2]) +
-         each * static_cast<double>(snapshots);
+         record_bytes * static_cast<double>(snapshots) +
+         each_chunk * static_cast<double>(divide_up(snapshots, together));
 }
 
 RunReader::RunReader(const std::filesystem::path& path)

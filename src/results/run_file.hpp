@@ -26,9 +26,9 @@ Patch read_snapshot(const hdf5::Dataset& q, Index snapshot, const Box& box);
 /// Writes the result of a run. Every call is collective.
 class RunWriter {
  public:
-  /// Puts a file without snapshots in place of any that is there, in one step.
+  /// Makes a file without snapshots. It may come to hold more than were planned.
   static void create(const std::filesystem::path& path, const Communicator& ranks, const Grid& grid,
-                     const ResultHeader& header, double dt);
+                     const ResultHeader& header, double dt, Index planned_snapshots);
   RunWriter(const std::filesystem::path& path, const Communicator& ranks, const Grid& grid);
 
   /// Marks the file as running again under a new header, with only its first so many snapshots.
@@ -39,9 +39,11 @@ class RunWriter {
   void begin_snapshot();
   void write(const Patch& patch);
   void end_snapshot(const SnapshotRecord& record);
-  [[nodiscard]] Index snapshots() const { return static_cast<Index>(snapshots_); }
+  [[nodiscard]] Index snapshots() const { return std::ssize(steps_); }
+  [[nodiscard]] const std::vector<Index>& steps() const { return steps_; }
+  [[nodiscard]] const std::vector<double>& times() const { return times_; }
 
-  /// Where the snapshots so far lie in the file, if they are large.
+  /// Where the snapshots so far and their records lie in the file.
   const std::vector<ByteRange>& bulk();
   void mark(Status status, double largest_absolute_sum);
 
@@ -53,9 +55,13 @@ class RunWriter {
   Grid grid_;
   hdf5::File file_;
   hdf5::Dataset time_, q_, step_, mass_, digest_;
-  hsize_t snapshots_;
+  /// Of q, with time first.
+  hdf5::Shape chunk_;
+  std::vector<Index> steps_;
+  std::vector<double> times_;
   std::vector<ByteRange> bulk_;
   hsize_t snapshots_in_bulk_ = 0;
+  hsize_t records_in_bulk_ = 0;
 };
 
 /// Reads the result of a run, on one rank.
@@ -63,6 +69,7 @@ class RunReader {
  public:
   explicit RunReader(const std::filesystem::path& path);
 
+  [[nodiscard]] const hdf5::File& file() const { return file_; }
   [[nodiscard]] const ResultHeader& header() const { return header_; }
   [[nodiscard]] double dt() const { return dt_; }
   [[nodiscard]] double largest_absolute_sum() const {

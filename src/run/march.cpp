@@ -26,7 +26,9 @@ March::March(Simulation& simulation, Verifier* verifier, Recorder& recorder, Sto
       quiet_(quiet),
       report_(report),
       progress_(ranks_, "step", simulation.step(), schedule_.steps),
-      pace_(Engine::solver(simulation).plan().depth),
+      pace_(Engine::solver(simulation).plan().depth, 1),
+      reference_pace_(1, divide_up(Index{1} << 25, report.grid.box().volume())),
+      verified_step_(simulation.step()),
       subnormals_(Engine::solver(simulation).team()) {}
 
 March::Duties March::duties_at(Index step) const {
@@ -36,15 +38,20 @@ March::Duties March::duties_at(Index step) const {
 }
 
 Index March::next_stop(Index step) const {
+  const bool full = report_.verify.mode == VerifyMode::full;
   return std::min({schedule_.next_snapshot(step), round_up(step + 1, stops_.checkpoint_every),
                    stops_.last_step, step + pace_.steps(),
+                   full ? step + reference_pace_.steps() : most_steps,
                    verifier_ != nullptr ? verifier_->next_stop(step) : most_steps});
 }
 
 void March::verify(Index step, const Duties& due) {
   if (verifier_ == nullptr) return;
-  report_.seconds.verify +=
-      ranks_.timed([&] { verifier_->observe(step, due.snapshot || due.checkpoint); });
+  const bool kept = due.snapshot || due.checkpoint;
+  const double took = ranks_.timed([&] { verifier_->observe(step, kept); });
+  if (!kept && step > verified_step_) reference_pace_.learn(step - verified_step_, took);
+  verified_step_ = step;
+  report_.seconds.verify += took;
 }
 
 void March::record(Index step, const Duties& due) {

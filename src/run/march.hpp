@@ -50,6 +50,9 @@ class March {
   RunReport& report_;
   Progress progress_;
   Pace pace_;
+  /// A full verification is far slower than the steps, and must not delay a stop or the progress.
+  Pace reference_pace_;
+  Index verified_step_;
   SubnormalWatch subnormals_;
 };
 

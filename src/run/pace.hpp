@@ -8,7 +8,8 @@ namespace windward {
 /// enough that it happens several times a second.
 class Pace {
  public:
-  explicit Pace(Index depth) : depth_(depth), steps_(depth) {}
+  /// Always a multiple of `depth`.
+  Pace(Index depth, Index first) : depth_(depth), steps_(round_up(first, depth)) {}
 
   [[nodiscard]] Index steps() const { return steps_; }
   void learn(Index steps, double seconds) {

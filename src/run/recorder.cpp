@@ -5,38 +5,40 @@
 #include "backend/trace.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
-#include "results/xdmf.hpp"
 
 namespace windward {
 
-void Recorder::start(const ResultHeader& header) {
+void Recorder::start(const ResultHeader& header, const std::optional<Destination>& destination) {
   state_ = {header, problem_.schedule.dt};
-  if (!output_) return;
-  ranks_.on_rank_0([&] { std::filesystem::remove(checkpoint_path(*output_)); });
-  RunWriter::create(*output_, ranks_, problem_.grid, header, state_.dt);
-  writer_.emplace(*output_, ranks_, problem_.grid);
+  if (!destination) return;
+  output_.emplace(*destination, ranks_, problem_.grid)
+      .create(header, state_.dt, problem_.schedule.snapshots());
 }
 
-void Recorder::resume(const ResultHeader& header, Resumption resumption) {
+void Recorder::resume(const ResultHeader& header, Resumption resumption,
+                      const Destination& destination) {
   state_ = resumption.state;
   state_.header = header;
   first_absolute_sum_ = state_.largest_absolute_sum;
   resumption.field = nullptr;  // closes the file that it was read from
-  ranks_.on_rank_0([&] {
-    if (!resumption.repair.empty()) restore_image(output_.value(), resumption.repair);
-  });
-  writer_.emplace(output_.value(), ranks_, problem_.grid);
+  RunOutput& output = output_.emplace(destination, ranks_, problem_.grid);
+  output.reopen(resumption.repair);
 
-  // The snapshot at this very step is written again, if the run still wants one there. So a run
-  // that is extended gives up its former last snapshot, but only once a checkpoint holds that
-  // field.
+  // A snapshot that is due at this very step is written again. One that is there only because the
+  // run once ended here stays.
+  const Schedule& schedule = problem_.schedule;
   const Index step = state_.record.step;
-  const Index earlier = divide_up(step, problem_.schedule.snapshot_every);
-  if (writer_->snapshots() < earlier)
+  const Index end = schedule.is_snapshot(step) ? step : step + 1;
+  const std::vector<Index>& steps = output.steps();
+  const auto kept = std::ranges::find_if(steps, [&](Index at) { return at >= end; });
+  if (std::count_if(steps.begin(), kept, [&](Index at) { return schedule.is_snapshot(at); }) <
+      divide_up(step, schedule.snapshot_every)) {
     throw InputError(fmt::format("cannot resume {}: it lacks snapshots from before step {}",
-                                 output_->string(), step));
+                                 destination.output.string(), step));
+  }
+  // A finished output is about to change, and only a checkpoint can mend it after a kill.
   if (resumption.from_output) checkpoint(step, {});
-  writer_->rewind(header, earlier);
+  output.rewind(header, kept - steps.begin());
 }
 
 void Recorder::snapshot(Index step) {
@@ -66,53 +68,28 @@ void Recorder::wait() {
 
 void Recorder::record(Index step, const FieldView& field) {
   const Trace trace("snapshot");
-  if (!writer_) return measure(step, field, [](const Patch& /*slab*/) {});
-  writer_->begin_snapshot();
-  measure(step, field, [&](const Patch& slab) { writer_->write(slab); });
-  writer_->end_snapshot(state_.record);
-  // The XDMF file is written whole each time, so it is let fall a little behind.
-  if (writer_->snapshots() > described_ + described_ / 8) describe_to_viewers();
+  if (!output_) return measure(step, field, [](const Patch& /*slab*/) {});
+  output_->snapshot(fill_from(step, field));
 }
 
 void Recorder::checkpoint(Index step, const std::optional<std::string>& fault) {
   wait();
   const Trace trace("checkpoint");
   if (fault && state_.failure.empty()) state_.failure = *fault;
-  const std::vector<ByteRange>& bulk = writer_.value().bulk();
-  std::string image;
-  ranks_.on_rank_0([&] {
-    sync_to_disk(output_.value());
-    image = take_image(output_.value(), bulk);
-  });
-  CheckpointWriter file(checkpoint_path(output_.value()), ranks_, problem_.grid);
-  measure(step, solver_.view(), [&](const Patch& slab) { file.write(slab); });
-  file.commit(state_, image);
+  output_.value().checkpoint(fill_from(step, solver_.view()));
 }
 
 void Recorder::finish(Status status) {
-  if (!writer_) return;
-  if (writer_->snapshots() != described_) describe_to_viewers();
-  writer_->mark(status, state_.largest_absolute_sum);
-  writer_.reset();
-  ranks_.on_rank_0([&] {
-    const std::filesystem::path checkpoint = checkpoint_path(*output_);
-    if (state_.record.step < problem_.schedule.steps) return;
-    std::filesystem::remove(PendingFile::path_for(checkpoint));
-    if (!std::filesystem::exists(checkpoint)) return;
-    sync_to_disk(*output_);
-    std::filesystem::remove(checkpoint);
-  });
+  if (!output_) return;
+  output_->finish(status, state_.largest_absolute_sum,
+                  state_.record.step == problem_.schedule.steps);
 }
 
-void Recorder::describe_to_viewers() {
-  described_ = writer_->snapshots();
-  ranks_.on_rank_0([&] {
-    std::vector<double> times;
-    for (Index step = 0; std::ssize(times) < described_;
-         step = problem_.schedule.next_snapshot(step))
-      times.push_back(problem_.schedule.time(step));
-    write_xdmf(*output_, problem_.grid, times);
-  });
+RunOutput::Fill Recorder::fill_from(Index step, const FieldView& field) {
+  return [this, step, &field](const std::function<void(const Patch&)>& write) -> const RunState& {
+    measure(step, field, write);
+    return state_;
+  };
 }
 
 void Recorder::measure(Index step, const FieldView& field,

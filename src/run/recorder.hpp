@@ -4,7 +4,7 @@
 #include <future>
 
 #include "deck/deck_field.hpp"
-#include "results/checkpoint.hpp"
+#include "results/run_output.hpp"
 #include "run/resume.hpp"
 #include "solver/field_copy.hpp"
 #include "solver/solver.hpp"
@@ -16,14 +16,11 @@ namespace windward {
 /// and keeps the files. Its methods are collective.
 class Recorder {
  public:
-  /// Without an `output`, it only measures. `exact` may be null. With `check_mass`, a closed domain
-  /// must keep its mass.
-  Recorder(const Solver& solver, std::optional<std::filesystem::path> output,
-           const DeckField* exact, bool check_mass)
+  /// `exact` may be null. With `check_mass`, a closed domain must keep its mass.
+  Recorder(const Solver& solver, const DeckField* exact, bool check_mass)
       : solver_(solver),
         problem_(solver.problem()),
         ranks_(solver.team().ranks().duplicate()),
-        output_(std::move(output)),
         exact_(exact),
         check_mass_(check_mass) {}
   /// After a failure, a snapshot in the background is given up.
@@ -31,9 +28,10 @@ class Recorder {
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
-  /// One of these comes first. The solver holds the field of that step.
-  void start(const ResultHeader& header);
-  void resume(const ResultHeader& header, Resumption resumption);
+  /// One of these comes first. The solver holds the field of that step. Without a destination, it
+  /// only measures.
+  void start(const ResultHeader& header, const std::optional<Destination>& destination);
+  void resume(const ResultHeader& header, Resumption resumption, const Destination& destination);
 
   /// The run's last step is also compared with the exact solution.
   void snapshot(Index step);
@@ -56,26 +54,23 @@ class Recorder {
  private:
   void wait();
   void record(Index step, const FieldView& field);
+  [[nodiscard]] RunOutput::Fill fill_from(Index step, const FieldView& field);
   void measure(Index step, const FieldView& field, const std::function<void(const Patch&)>& write);
   [[nodiscard]] std::string judge(const Totals& totals) const;
   [[nodiscard]] std::string judge_growth(double absolute_sum) const;
-  void describe_to_viewers();
 
   const Solver& solver_;
   const Problem& problem_;
   /// Its own, so that it can work beside the solver.
   Communicator ranks_;
-  std::optional<std::filesystem::path> output_;
   const DeckField* exact_;
   bool check_mass_;
 
-  std::optional<RunWriter> writer_;
+  std::optional<RunOutput> output_;
   RunState state_;
   /// The sum of |q|, as this launch found it.
   double first_absolute_sum_ = 0;
   std::optional<ErrorNorms> error_;
-  /// The snapshots that the XDMF file lists.
-  Index described_ = 0;
 
   std::optional<FieldCopy> copy_;
   double background_seconds_ = 0;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "results/names.hpp"
+#include "run/set_up_loop.hpp"
 #include "solver/totals.hpp"
 
 namespace windward {
@@ -11,9 +13,10 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse(const fs::path& output, const std::string& reason) {
-  throw InputError(
-      fmt::format("cannot resume {}: {}; nothing was changed, and --overwrite starts afresh",
-                  output.string(), reason));
+  throw InputError(fmt::format(
+      "cannot resume {}: {}; nothing was changed, and --overwrite starts afresh{}", output.string(),
+      reason,
+      owns_checkpoint(output) ? "" : " once " + checkpoint_path(output).string() + " is moved"));
 }
 
 /// Null if it is missing, damaged or something else.
@@ -67,6 +70,21 @@ void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double d
   }
 }
 
+Resumption resumption_of(const std::shared_ptr<const CheckpointReader>& checkpoint) {
+  return {checkpoint->state(), [checkpoint](const Box& box) { return checkpoint->read(box); }};
+}
+
+Resumption resumption_of(const std::shared_ptr<const RunReader>& reader) {
+  const std::vector<SnapshotRecord>& records = reader->snapshots();
+  const bool failed = reader->header().status == Status::failed;
+  return {
+      {reader->header(), reader->dt(), records.at(records.size() - 1), records.at(0).mass,
+       reader->largest_absolute_sum(),
+       failed ? "an earlier launch of this run failed its checks" : ""},
+      [reader](const Box& box) { return reader->read(std::ssize(reader->snapshots()) - 1, box); },
+      true};
+}
+
 std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReader* reader) {
   const fs::path path = checkpoint_path(output);
   std::shared_ptr<const CheckpointReader> checkpoint;
@@ -83,7 +101,7 @@ std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReade
     refuse(output, "it is not from the same run as " + path.string());
   }
 
-  Resumption found{state, [checkpoint](const Box& box) { return checkpoint->read(box); }};
+  Resumption found = resumption_of(checkpoint);
   if (reader != nullptr && reader->header().status == Status::stopped) return found;
   found.repair = checkpoint->output_image();
   if (!image_fits(output, found.repair))
@@ -91,19 +109,11 @@ std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReade
   return found;
 }
 
-std::optional<Resumption> look(AdvectionDeck& deck, const fs::path& output) {
-  const std::shared_ptr<const RunReader> reader = try_to_read(output);
+std::optional<Resumption> look(AdvectionDeck& deck, const fs::path& output,
+                               const std::shared_ptr<const RunReader>& reader) {
   if (reader && reader->header().status != Status::running && !reader->snapshots().empty() &&
       reader->snapshots().back().step == planned_steps(reader->header().deck, reader->dt())) {
-    const std::vector<SnapshotRecord>& records = reader->snapshots();
-    return Resumption{
-        {reader->header(), reader->dt(), records.back(), records.front().mass,
-         reader->largest_absolute_sum(),
-         reader->header().status == Status::failed
-             ? "an earlier launch of this run failed its checks"
-             : ""},
-        [reader](const Box& box) { return reader->read(std::ssize(reader->snapshots()) - 1, box); },
-        true};
+    return resumption_of(reader);
   }
   if (fs::exists(checkpoint_path(output))) return from_checkpoint(output, reader.get());
 
@@ -116,14 +126,60 @@ std::optional<Resumption> look(AdvectionDeck& deck, const fs::path& output) {
   return {};
 }
 
+/// What tells one state of a run from any other.
+std::string identity_of(const RunState& state) {
+  return fmt::format("{} {} {} {} {}", state.header.run_id, state.header.launches.size(),
+                     state.record.step, state.record.digest, state.failure);
+}
+
+/// Another rank reads the state that rank 0 chose.
+Resumption follow(const fs::path& output, bool from_output, const std::string& identity, int rank) {
+  const fs::path path = from_output ? output : checkpoint_path(output);
+  std::string cause = "it holds another state there";
+  try {
+    Resumption found = from_output ? resumption_of(std::make_shared<const RunReader>(path))
+                                   : resumption_of(std::make_shared<const CheckpointReader>(path));
+    if (identity_of(found.state) == identity) return found;
+  } catch (const std::exception& error) {
+    cause = error.what();
+  }
+  throw MachineError(fmt::format(
+      "rank {} on {} does not see {} as rank 0 does: {}; nothing was changed, so try again once "
+      "the file system has caught up",
+      rank, host_name(), path.string(), cause));
+}
+
+std::optional<Resumption> decide(AdvectionDeck& deck, const fs::path& output,
+                                 const Communicator& ranks) {
+  std::optional<Resumption> found;
+  std::vector<Index> steps;
+  ranks.on_rank_0([&] {
+    const std::shared_ptr<const RunReader> reader = try_to_read(output);
+    found = look(deck, output, reader);
+    if (!reader) return;
+    for (const SnapshotRecord& record : reader->snapshots()) steps.push_back(record.step);
+  });
+  const std::string identity = ranks.broadcast(found ? identity_of(found->state) : "");
+  if (identity.empty()) return {};
+  const bool from_output = ranks.any(found && found->from_output);
+  ranks.together([&] {
+    if (!found) found = follow(output, from_output, identity, ranks.rank());
+    require_same_deck(deck, found->state.header, found->state.dt, output);
+  });
+  found.value().steps = ranks.concatenate(steps);
+  return found;
+}
+
 /// An input is taken from where the deck says, if it is there, and must not have changed.
 void find_same_inputs(AdvectionDeck& deck, const std::vector<InputRecord>& records,
                       const fs::path& output, const Communicator& ranks) {
   for (ArraySpec* array : deck.arrays()) {
-    const auto record = std::ranges::find(records, array->file, &InputRecord::file);
+    const auto record = std::ranges::find(records, as_in_deck(array->file), &InputRecord::file);
     if (record == records.end()) continue;
     ranks.on_rank_0([&] {
-      if (!fs::exists(array->path)) return find_inputs({array}, {*record}, output);
+      InputRecord wanted = *record;
+      wanted.file = array->file;
+      if (!fs::exists(array->path)) return find_inputs({array}, {wanted}, output);
       if (record_inputs({array}).front().checksum != record->checksum)
         refuse(output, fmt::format("the input {} has changed", array->path.string()));
     });
@@ -135,20 +191,18 @@ void find_same_inputs(AdvectionDeck& deck, const std::vector<InputRecord>& recor
 
 std::optional<Resumption> find_resumption(AdvectionDeck& deck, const fs::path& output,
                                           const Communicator& ranks) {
-  std::optional<Resumption> found;
-  ranks.together([&] {
-    found = look(deck, output);
-    if (found) require_same_deck(deck, found->state.header, found->state.dt, output);
-  });
+  std::optional<Resumption> found = decide(deck, output, ranks);
   if (!found) return found;
   find_same_inputs(deck, found->state.header.inputs, output, ranks);
 
   std::uint64_t digest = 0;
-  ranks.together([&] {
-    const std::vector<Box> parts = slabs(deck.grid.box());
-    for (std::size_t i = ranks.rank(); i < parts.size(); i += ranks.size())
-      digest += digest_of(found->field(parts[i]), deck.grid.box());
-  });
+  const std::vector<Box> parts = slabs(deck.grid.box());
+  set_up_loop(ranks, "checking the stored field: part", divide_up(std::ssize(parts), ranks.size()),
+              [&](Index turn) {
+                const Index i = turn * ranks.size() + ranks.rank();
+                if (i < std::ssize(parts))
+                  digest += digest_of(found->field(parts[i]), deck.grid.box());
+              });
   if (static_cast<std::uint64_t>(ranks.sum(static_cast<Index>(digest))) !=
       found->state.record.digest) {
     refuse(output, fmt::format("the field in {} is damaged: it does not match its checksum",

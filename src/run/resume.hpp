@@ -14,13 +14,16 @@ struct Resumption {
   /// The state is the last snapshot of an output that was finished, rather than a checkpoint.
   bool from_output = false;
   /// If the output was not left in good order: the image that returns it to the checkpoint's
-  /// moment.
+  /// moment. Only rank 0 has it.
   std::string repair;
+  /// The steps of the output's snapshots, if it could be read as it is.
+  std::vector<Index> steps;
 };
 
-/// Collective. Finds what an earlier launch left, and changes nothing. Gives nothing if the run
-/// must start from step 0. Throws an InputError if what is there is damaged, or is of another deck
-/// or other inputs. It points the deck at inputs that have moved beside the output.
+/// Collective, and rank 0 decides for all. Finds what an earlier launch left, and changes nothing.
+/// Gives nothing if the run must start from step 0. Throws an InputError if what is there is
+/// damaged, or is of another deck or other inputs. It points the deck at inputs that have moved
+/// beside the output.
 std::optional<Resumption> find_resumption(AdvectionDeck& deck, const std::filesystem::path& output,
                                           const Communicator& ranks);
 

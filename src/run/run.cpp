@@ -8,6 +8,7 @@
 #include "run/advice.hpp"
 #include "run/march.hpp"
 #include "run/run_files.hpp"
+#include "run/set_up_loop.hpp"
 #include "run/stop_request.hpp"
 
 namespace windward {
@@ -38,7 +39,6 @@ class Launch {
     const auto cells = static_cast<double>(report.grid.box().volume());
     report.verify.mode =
         resolve(options.verify, cells * static_cast<double>(last_step_ - first_step));
-    if (options.output) report.output_bytes = RunWriter::bytes_for(report.grid, report.snapshots);
   }
 
   /// The reference and the copy of the field are each done without, if memory is short.
@@ -49,11 +49,13 @@ class Launch {
 
   /// Throws what any of this rank's cells of a field would.
   void check_values(const Source& field) const {
-    team_.ranks().together([&] {
-      for (int worker = 0; worker < team_.size(); ++worker) {
-        for (const Box& slab : slabs(plan_.decomposition.box(team_.first() + worker))) field(slab);
-      }
-    });
+    std::vector<Box> parts;
+    for (int worker = 0; worker < team_.size(); ++worker) {
+      std::ranges::copy(slabs(plan_.decomposition.box(team_.first() + worker)),
+                        std::back_inserter(parts));
+    }
+    set_up_loop(team_.ranks(), "checking a field: part", std::ssize(parts),
+                [&](Index i) { field(parts[i]); });
   }
 
   RunReport solve(const Source& first_field, const Extras& extras) {
@@ -66,7 +68,7 @@ class Launch {
       verifier = make_full_verifier(solver, record, first_field);
     if (report.verify.mode == VerifyMode::sampled)
       verifier = make_sampled_verifier(solver, record, last_step_);
-    Recorder recorder(solver, options_.output, extras.exact, verifier != nullptr);
+    Recorder recorder(solver, extras.exact, verifier != nullptr);
     extras.open(recorder, record);
     std::vector<double> busy(team_.size());
     for (int i = 0; i < team_.size(); ++i) busy[i] = -team_.device(i).busy_seconds();
@@ -164,9 +166,12 @@ RunReport run(AdvectionDeck deck, const RunOptions& options, const Team& team) {
   const std::optional<Resumption>& earlier = files.earlier();
   const Problem problem = advised_problem(deck, earlier, team.ranks());
   Launch launch(problem, plan, files.first_step(), options, team, clock);
+  launch.report.snapshots = files.snapshots(problem.schedule);
+  if (options.output)
+    launch.report.output_bytes = RunWriter::bytes_for(problem.grid, launch.report.snapshots);
   if (earlier && earlier->from_output && files.first_step() == problem.schedule.steps)
     return recall(launch.report, earlier->state, options, team);
-  files.check_room(launch.report.output_bytes);
+  files.check_room(launch.report.snapshots);
   launch.fit_in_memory();
 
   // A bad exact solution must show now, not when the run is over.
@@ -195,7 +200,7 @@ RunReport run(const Description& description, const Timing& timing, const RunOpt
   Launch launch(problem, plan, 0, options, team, clock);
   launch.fit_in_memory();
   return launch.solve(problem.initial, {[](Recorder& recorder, const LaunchRecord& /*record*/) {
-                        recorder.start({});
+                        recorder.start({}, {});
                       }});
 }
 

@@ -6,13 +6,63 @@
 
 #include "comm/progress.hpp"
 #include "core/text.hpp"
+#include "results/names.hpp"
+#include "results/output_place.hpp"
 #include "results/xdmf.hpp"
 
 namespace windward {
 
 RunFiles::RunFiles(AdvectionDeck& deck, const RunOptions& options, const Communicator& ranks)
     : deck_(deck), options_(options), ranks_(ranks) {
-  check(0);
+  if (!options.output) {
+    if (!plans_checkpoints() && !options.resume) return;
+    throw InputError(
+        "checkpoints are kept beside the output; remove --no-output, or checkpoint.every, "
+        "--max-time, --max-steps and --resume");
+  }
+  const std::filesystem::path& output = *options.output;
+  ranks.on_rank_0([&] {
+    const std::vector<std::filesystem::path> inputs = options.inputs(deck.arrays());
+    // The longest name goes first, so that a refusal says how much to cut.
+    for (const auto& path : {checkpoint_path(output), output, xdmf_path(output)})
+      check_place(path, inputs);
+  });
+  if (!options.dry_run) claim(output);
+  ranks.on_rank_0([&] {
+    if (claim_) complete_replacement(output);
+    if (options.resume) return;
+    require_own_checkpoint();
+    if (options.overwrite) return;
+    if (std::filesystem::exists(checkpoint_path(output))) {
+      throw InputError(fmt::format(
+          "{} is from an unfinished run; go on with --resume, or start afresh with --overwrite",
+          checkpoint_path(output).string()));
+    }
+    require_absent(output);
+  });
+  keeps_earlier_ =
+      ranks.any(ranks.rank() == 0 && options.overwrite && std::filesystem::exists(output));
+}
+
+void RunFiles::claim(const std::filesystem::path& output) {
+  claim_ = claim_output(output, ranks_);
+  const std::string holder = ranks_.broadcast(claim_ ? claim_->holder() : "");
+  ranks_.together([&] {
+    if (claim_ || WriteClaim::is_seen(claim_path(output), holder)) return;
+    throw MachineError(fmt::format(
+        "rank {} on {} does not see the folder of {} as rank 0 does; choose one that all ranks "
+        "share with -o",
+        ranks_.rank(), host_name(), output.string()));
+  });
+}
+
+void RunFiles::require_own_checkpoint() const {
+  const std::filesystem::path& output = options_.output.value();
+  if (owns_checkpoint(output)) return;
+  throw InputError(fmt::format(
+      "{} is in the place of the checkpoint of {}, but is not its own; move it, or choose another "
+      "output with -o",
+      checkpoint_path(output).string(), output.string()));
 }
 
 void RunFiles::find_earlier() {
@@ -23,52 +73,57 @@ bool RunFiles::plans_checkpoints() const {
   return deck_.checkpoint_every || options_.most_seconds || options_.most_steps;
 }
 
-void RunFiles::check(double bytes) const {
-  if (!options_.output && (plans_checkpoints() || options_.resume)) {
-    throw InputError(
-        "checkpoints are kept beside the output; remove --no-output, or checkpoint.every, "
-        "--max-time, --max-steps and --resume");
-  }
-  ranks_.on_rank_0([&] {
-    if (!options_.output) return;
-    const std::vector<std::filesystem::path> inputs = options_.inputs(deck_.arrays());
-    const std::filesystem::path checkpoint = checkpoint_path(*options_.output);
-    const bool replaces = options_.overwrite || options_.resume;
-    if (!replaces && std::filesystem::exists(checkpoint)) {
-      throw InputError(fmt::format(
-          "{} is from an unfinished run; go on with --resume, or start afresh with --overwrite",
-          checkpoint.string()));
-    }
-    check_output(*options_.output, replaces, inputs, bytes);
-    for (const auto& companion : {checkpoint, xdmf_path(*options_.output)})
-      check_output(companion, true, inputs, 0);
-  });
+Index RunFiles::snapshots(const Schedule& schedule) const {
+  const auto former_end = [&](Index step) { return !schedule.is_snapshot(step); };
+  return schedule.snapshots() + (earlier_ ? std::ranges::count_if(earlier_->steps, former_end) : 0);
 }
 
-void RunFiles::check_room(double output_bytes) const {
-  // A new checkpoint is written beside the last. A resumed run has that one already.
-  const int checkpoints = !plans_checkpoints() ? 0 : deck_.checkpoint_every && !earlier_ ? 2 : 1;
-  check(output_bytes + checkpoints * RunWriter::bytes_for(deck_.grid, 1));
+void RunFiles::check_room(Index snapshots) const {
+  ranks_.on_rank_0([&] {
+    if (!options_.output) return;
+    const std::filesystem::path& output = *options_.output;
+    require_own_checkpoint();
+    const double bytes = RunWriter::bytes_for(deck_.grid, snapshots);
+    const double xdmf = owns_xdmf(output) ? xdmf_bytes(output, deck_.grid, snapshots) : 0;
+    // A new checkpoint or XDMF file is written beside the last, which a resumed run has already.
+    const int checkpoints = !plans_checkpoints() ? 0 : deck_.checkpoint_every && !earlier_ ? 2 : 1;
+    check_disk(output, bytes + 2 * xdmf + checkpoints * RunWriter::bytes_for(deck_.grid, 1),
+               keeps_earlier_);
+
+    const auto over =
+        bytes >= xdmf ? over_file_limit(output, bytes) : over_file_limit(xdmf_path(output), xdmf);
+    if (!over) return;
+    if (!plans_checkpoints()) throw MachineError(*over);
+    warn(ranks_,
+         *over + "; otherwise the run ends there, and --resume goes on from its checkpoint");
+  });
 }
 
 void RunFiles::open(Recorder& recorder, const LaunchRecord& launch) {
   std::string inputs = "[]";
   ranks_.on_rank_0([&] {
-    if (options_.output) inputs = to_text(record_inputs(deck_.arrays()));
+    if (options_.output) inputs = stored_text(record_inputs(deck_.arrays()));
   });
   std::random_device random;
   ResultHeader header{
-      "run",    deck_.text,      parse_inputs(ranks_.broadcast(inputs)),
+      "run",    deck_.text,      parse_stored_inputs(ranks_.broadcast(inputs)),
       {launch}, Status::running, ranks_.broadcast(fmt::format("{:08x}{:08x}", random(), random()))};
+  std::optional<Destination> destination;
+  if (options_.output) destination = {*options_.output, claim_.get(), keeps_earlier_};
+  if (earlier_) {
+    const ResultHeader& began = earlier_->state.header;
+    const bool is_first = began.first_deck.empty() && began.launches.size() == 1;
+    header.first_deck = is_first ? began.deck : began.first_deck;
+  }
   if (launch.first_step == 0) {
     earlier_.reset();
-    return recorder.start(header);
+    return recorder.start(header, destination);
   }
   const ResultHeader& before = earlier_.value().state.header;
   header.run_id = before.run_id;
   header.launches.insert(header.launches.begin(), before.launches.begin(), before.launches.end());
   note(ranks_, fmt::format("resuming from step {}", count_text(launch.first_step)));
-  recorder.resume(header, std::exchange(earlier_, std::nullopt).value());
+  recorder.resume(header, std::exchange(earlier_, std::nullopt).value(), destination.value());
 }
 
 }  // namespace windward

@@ -10,6 +10,7 @@
 #include "devices/host.hpp"
 #include "reference/sum.hpp"
 #include "results/run_file.hpp"
+#include "run/pace.hpp"
 #include "solver/totals.hpp"
 #include "verify/comparison.hpp"
 #include "verify/serial_run.hpp"
@@ -34,14 +35,45 @@ AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& pa
 
   const double needed = reference::Advection::bytes_for(
       outline_numerics(deck.describe(), deck.timing.factor != nullptr));
+  if (const auto lack = lack_under_ulimit(needed))
+    throw MachineError("too little memory for the serial reference: " + *lack);
   if (needed > free_host_bytes()) {
     throw MachineError(
         fmt::format("too little memory: the serial reference needs {}, and this node has {} free; "
                     "use a larger one",
                     bytes_text(needed), bytes_text(free_host_bytes())));
   }
-  deck.settings.dt = file.dt();
   return deck;
+}
+
+/// The dt that the deck gives. A resumed run keeps that of its first deck, so where cfl sets it and
+/// the file does not say how the run began, only the stored one is known.
+double dt_of_deck(const AdvectionDeck& deck, const RunReader& file,
+                  const std::filesystem::path& path) {
+  const ResultHeader& header = file.header();
+  if (deck.settings.dt) return *deck.settings.dt;
+  if (header.first_deck.empty() && header.launches.size() > 1) return file.dt();
+  Timing timing = deck.timing;
+  if (!header.first_deck.empty()) {
+    const Timing first =
+        parse_advection(
+            Deck(header.first_deck, "the first deck in " + path.string(), path.parent_path()))
+            .timing;
+    timing.end = first.end;
+    timing.steps = first.steps;
+  }
+  return Problem::from(deck.describe(), timing, {}).schedule.dt;
+}
+
+/// With the stored dt, unless the deck contradicts it. Another host's maths library may differ in
+/// the last bits of the fastest speed.
+Problem stored_problem(const AdvectionDeck& deck, const RunReader& file,
+                       const std::filesystem::path& path) {
+  Description description = deck.describe();
+  const double dt = dt_of_deck(deck, file, path);
+  const bool close = !deck.settings.dt && std::abs(file.dt() - dt) <= forgiven * dt;
+  description.dt = close ? file.dt() : dt;
+  return Problem::from(description, deck.timing, {});
 }
 
 class FileCheck {
@@ -49,25 +81,33 @@ class FileCheck {
   explicit FileCheck(const std::filesystem::path& path)
       : file_(path),
         deck_(stored_deck(file_, path)),
-        problem_(Problem::from(deck_.describe(), deck_.timing, alone_)) {}
+        problem_(stored_problem(deck_, file_, path)) {}
 
   FileVerdict check() {
     const Schedule& schedule = problem_.schedule;
     const std::vector<SnapshotRecord>& records = file_.snapshots();
+    const std::vector<Index> steps = expected_steps();
+    if (file_.dt() != schedule.dt)
+      fail_once(fmt::format("dt is {}, but the stored deck gives {}", file_.dt(), schedule.dt));
     check_coordinates();
-    check_count();
+    check_count(steps);
     SerialRun serial(problem_, initial_field(), 0);
-    Progress progress(alone_, "step", 0, std::min(records.back().step, schedule.steps));
-    const Index stride = divide_up(Index{1} << 24, problem_.grid.box().volume());
+    Progress progress(alone_, "step", 0, steps.back());
+    Pace pace(1, 1);
     Index step = 0;
-    for (Index i = 0; i < std::min(std::ssize(records), schedule.snapshots()); ++i) {
-      for (const Index goal = i == 0 ? 0 : schedule.next_snapshot(step); step < goal;) {
-        step = std::min(step + stride, goal);
-        serial.advance_to(step);
+    for (Index i = 0; i < std::ssize(steps); ++i) {
+      while (step < steps[i]) {
+        const Index count = std::min(pace.steps(), steps[i] - step);
+        step += count;
+        pace.learn(count, seconds_of([&] { serial.advance_to(step); }));
         progress.show(step);
       }
       check_snapshot(i, step, serial.field());
     }
+    std::vector<std::string> datasets{"q", "time", "step", "mass", "digest"};
+    datasets.insert(datasets.end(), axis_names.begin(), axis_names.begin() + file_.dimensions());
+    std::ranges::move(faults_of_form(file_.file(), file_.header(), datasets),
+                      std::back_inserter(failures_));
 
     FileVerdict verdict{
         comparison_.report(alone_, problem_.grid.dimensions), failures_,
@@ -83,14 +123,62 @@ class FileCheck {
   }
 
  private:
+  /// The step of each stored snapshot that should be there: the schedule's, and those where a
+  /// finished run was taken further.
+  [[nodiscard]] std::vector<Index> expected_steps() const {
+    const std::vector<SnapshotRecord>& records = file_.snapshots();
+    std::vector<Index> steps{0};
+    while (steps.size() < records.size() && steps.back() < problem_.schedule.steps) {
+      const Index stored = records[steps.size()].step;
+      const Index next = problem_.schedule.next_snapshot(steps.back());
+      const bool former_end =
+          stored > steps.back() && stored < next &&
+          std::ranges::count(file_.header().launches, stored, &LaunchRecord::first_step) > 0;
+      steps.push_back(former_end ? stored : next);
+    }
+    return steps;
+  }
+
   /// The stored one, since this host's `exp` may differ from the run's in the last bit. But if it
   /// no longer has its digest, the deck's, so that the comparison finds the cell that changed.
-  [[nodiscard]] Patch initial_field() const {
+  [[nodiscard]] Patch initial_field() {
     const Box domain = problem_.grid.box();
     Patch field = file_.read(0, domain);
-    if (digest_of(field, domain) == file_.snapshots().front().digest) return field;
-    for (const Box& slab : slabs(domain)) field.paste(problem_.initial(slab));
+    if (digest_of(field, domain) == file_.snapshots().front().digest) {
+      check_near_deck(field);
+    } else {
+      for (const Box& slab : slabs(domain)) field.paste(problem_.initial(slab));
+    }
     return field;
+  }
+
+  /// A formula, even in a scale, may come out otherwise on this host, and by no more than its
+  /// roundings.
+  void check_near_deck(const Patch& stored) {
+    const Box domain = problem_.grid.box();
+    double largest = 0;
+    double worst_gap = 0;
+    Index3 worst_cell{};
+    double wanted = 0;
+    const std::vector<Box> parts = slabs(domain);
+    Progress progress(alone_, "checking the first snapshot: part", 0, std::ssize(parts));
+    for (Index i = 0; i < std::ssize(parts); ++i) {
+      const Patch given = problem_.initial(parts[i]);
+      for_each_cell(parts[i], [&](const Index3& cell) {
+        largest = std::max(largest, std::abs(given[cell]));
+        const double gap = std::abs(stored[cell] - given[cell]);
+        if (gap > worst_gap)
+          std::tie(worst_gap, worst_cell, wanted) = std::tuple(gap, cell, given[cell]);
+      });
+      progress.show(i + 1);
+    }
+    constexpr double roundings = 1e-10;
+    const bool computed = !deck_.initial.number();
+    if (worst_gap <= (computed ? roundings * largest : 0)) return;
+    ++others_unequal_;
+    fail_once(
+        fmt::format("the first snapshot is not the stored deck's: cell {} is {} instead of {}",
+                    cell_text(worst_cell, problem_.grid.dimensions), stored[worst_cell], wanted));
   }
 
   [[nodiscard]] const LaunchRecord& launch_of(Index step) const {
@@ -110,7 +198,11 @@ class FileCheck {
     for (const double value : expected.values) sum.add(value);
     const SnapshotRecord& record = file_.snapshots()[i];
     expect("step", i, record.step, step);
-    expect("time", i, record.time, problem_.schedule.time(step));
+    // A step that landed on a former time.end has exactly that time.
+    const double time = problem_.schedule.time(step);
+    const bool landed = !problem_.schedule.is_snapshot(step) &&
+                        std::abs(record.time - time) <= 2 * forgiven * std::abs(time);
+    expect("time", i, record.time, landed ? record.time : time);
     expect("mass", i, record.mass, canonical(sum.value() * problem_.grid.cell_volume()));
     expect("digest", i, record.digest, digest_of(expected, expected.box));
     if (!std::ranges::all_of(expected.values, [](double v) { return std::isfinite(v); })) {
@@ -130,10 +222,11 @@ class FileCheck {
     }
   }
 
-  void check_count() {
+  void check_count(const std::vector<Index>& steps) {
     const Status status = file_.header().status;
     const Index stored = std::ssize(file_.snapshots());
-    const Index planned = problem_.schedule.snapshots();
+    const auto former_end = [&](Index step) { return !problem_.schedule.is_snapshot(step); };
+    const Index planned = problem_.schedule.snapshots() + std::ranges::count_if(steps, former_end);
     const std::string counts = fmt::format("the file holds {} of its deck's {}", count_text(stored),
                                            count_text(planned, "snapshot"));
     if (stored > planned ||
@@ -141,6 +234,13 @@ class FileCheck {
       fail_once(counts);
     } else if (stored < planned) {
       note(alone_, counts + ", as its run has not finished");
+    }
+    // A running job may be seen half way through a snapshot.
+    for (const char* name : {"q", "time", "step", "mass", "digest"}) {
+      const auto length = static_cast<Index>(file_.file().dataset(name).shape().at(0));
+      if (length == stored || (status == Status::running && stored < planned)) continue;
+      fail_once(fmt::format("{} has {} entries along time, but the file holds {}", name, length,
+                            count_text(stored, "whole snapshot")));
     }
   }
 

@@ -58,6 +58,8 @@ void Team::require_memory(const std::vector<double>& device_bytes, double host_b
   };
   std::vector<Need> needs{{-1, host_bytes}};
   for (int i = 0; i < size(); ++i) needs.push_back({on_gpus() ? first() + i : -1, device_bytes[i]});
+  double own_bytes = 0;
+  for (const Need& need : needs) own_bytes += need.worker < 0 ? need.bytes : 0;
   std::map<std::string, double> needed;
   for (const Need& need : node_.concatenate(needs)) {
     needed[need.worker < 0 ? "host" : roster_[need.worker].device] += need.bytes;
@@ -77,6 +79,8 @@ void Team::require_memory(const std::vector<double>& device_bytes, double host_b
               needed[worker.device], free_gpu_bytes(claims_[i].gpu.value()));
     }
     require("the host " + host_name(), needed["host"], free_host_bytes());
+    if (const auto lack = lack_under_ulimit(own_bytes))
+      throw MachineError(fmt::format("too little memory on {}: {}", host_name(), *lack));
   });
 }
 

@@ -43,7 +43,8 @@ class Team {
   [[nodiscard]] int first() const { return owners_.first(ranks_.rank()); }
 
   /// Collective. Throws a MachineError unless every node and GPU has room for what all its ranks
-  /// ask: `device_bytes` on each worker's device, and `host_bytes` besides.
+  /// ask, and each rank under its own limits: `device_bytes` on each worker's device, and
+  /// `host_bytes` besides.
   void require_memory(const std::vector<double>& device_bytes, double host_bytes) const;
   /// The same, but gives that error's message instead.
   [[nodiscard]] std::optional<std::string> lack_of_memory(const std::vector<double>& device_bytes,

@@ -1,12 +1,20 @@
-"""Prints, as JSON, what VTK's own reader makes of an XDMF file. It runs in a Python with VTK."""
+"""Prints, as JSON, what VTK's own reader makes of an XDMF file, or null if it lacks that reader.
 
+Usage, in a Python with VTK: read_xdmf.py FILE 2|3
+"""
+
+import importlib
 import json
 import sys
 
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
-from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
 
-reader = vtkXdmfReader()
+name = {"2": "vtkXdmfReader", "3": "vtkXdmf3Reader"}[sys.argv[2]]
+try:
+    reader = getattr(importlib.import_module(f"vtkmodules.vtkIOXdmf{sys.argv[2]}"), name)()
+except ModuleNotFoundError:
+    print("null")
+    sys.exit()
 reader.SetFileName(sys.argv[1])
 reader.UpdateInformation()
 frames = []

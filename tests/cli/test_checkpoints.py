@@ -10,6 +10,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from xml.etree import ElementTree
 
 import h5py
 import numpy as np
@@ -114,11 +115,52 @@ def test_a_run_in_three_launches_on_three_layouts(first):
 
 
 @pytest.mark.any_backend
-@pytest.mark.parametrize("first", [36, 37])
-def test_a_finished_run_is_extended(first):
-    launch(*RICH, f"time.steps={first}")
+def test_a_finished_run_is_extended():
+    launch(*RICH, "time.steps=36")
     launch(*RICH, flags=["--resume"], ranks=2)
     expect_as_if_never_stopped(*RICH)
+
+
+@pytest.mark.any_backend
+def test_an_extended_run_keeps_its_former_last_snapshots():
+    launch(*RICH, "time.steps=37")
+    launch(*RICH, "time.steps=41", flags=["--resume", "--max-steps", 0], code=75)
+    launch(*RICH, "time.steps=41", flags=["--resume"], ranks=2)
+    launch(*RICH, flags=["--resume", "--max-steps", 10], code=75)
+    windward("verify", "out.h5")
+    steps = sorted([*range(0, 100, 12), 37, 41, 100])
+    assert launch(*RICH, flags=["--resume"])["output"]["snapshots"] == len(steps)
+    windward("verify", "out.h5")
+    launch(*RICH, "output.every=1", output="all.h5")
+    with h5py.File("out.h5") as extended, h5py.File("all.h5") as every:
+        for name in ("q", "time", "step", "mass", "digest"):
+            assert np.array_equal(extended[name], every[name][steps])
+        listed = [float(t.get("Value")) for t in ElementTree.parse("out.xdmf").iter("Time")]
+        assert listed == extended["time"][:].tolist()
+
+
+def test_a_former_end_keeps_its_exact_time():
+    launch("time={end=0.3,dt=0.1}", "velocity={x=0.1}")
+    launch("time={end=0.5,dt=0.1}", "velocity={x=0.1}", flags=["--resume"])
+    with h5py.File("out.h5") as file:
+        assert file["time"][:].tolist() == [0, 0.3, 0.5]
+    windward("verify", "out.h5")
+
+
+@pytest.mark.parametrize("cells", ["[20,20]", "[2,2]", "[24,24]"])
+def test_a_checkpoint_does_not_copy_small_snapshots(cells):
+    deck = (f"grid.cells={cells}", "time.steps=1500", "output.every=1")
+    launch(*deck, flags=["--max-steps", 1280], code=75)
+    assert CHECKPOINT.stat().st_size < 75_000
+    # What a kill can leave: the output has gone on, and is torn.
+    shutil.copy(CHECKPOINT, "earlier")
+    launch(*deck, flags=["--resume", "--max-steps", 100], code=75)
+    shutil.move("earlier", CHECKPOINT)
+    with open("out.h5", "r+b") as file:
+        file.seek(28)
+        file.write(b"\xff" * 8)
+    assert launch(*deck, flags=["--resume"])["first_step"] == 1280
+    expect_as_if_never_stopped(*deck)
 
 
 def test_a_later_end_keeps_dt():

@@ -91,6 +91,7 @@ def test_a_full_disk_ends_the_run_before_its_next_snapshot(ranks):
         resource.setrlimit(resource.RLIMIT_FSIZE, (21_000_000, 21_000_000))
 
     deck = settings("grid.cells=[2000,2000]", "initial.q=1", "time.steps=1e12")
+    deck += settings("checkpoint.every=1e11")  # or the limit would refuse the run at its start
     assert "disk" in refusal("run", write_deck(), ON, *deck, ranks=ranks, code=3, preexec_fn=limit)
 
 

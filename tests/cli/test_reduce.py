@@ -189,8 +189,9 @@ def test_the_summary_and_the_file():
     lines = [line.split() for line in windward("reduce", PRODUCTS).stdout.splitlines()]
     for line in (["Total", "333"], ["Reference", "333"], ["Difference", "0"]):
         assert line in lines
-    # netCDF-C 4.9.0 overruns its buffer on any array of fixed-length strings.
-    with xarray.open_dataset("products.h5", drop_variables="sums_exact") as data:
+    with xarray.open_dataset("products.h5") as data:
+        assert data.sums_exact.dims == ("f",)
+        assert data.sums_exact.values.tolist() == ["72", "111", "150"]
         assert (data.sums.dims, data.sums.values.tolist(), float(data.total)) == (
             ("f",),
             [72, 111, 150],
@@ -198,6 +199,7 @@ def test_the_summary_and_the_file():
         )
     with h5py.File("products.h5") as file:
         assert (file["sums_exact"][1], file["total_exact"][()]) == (b"111", b"333")
+        assert file["sums_exact"].dtype == "S64", "as released readers need it"
         assert file.attrs["status"].rstrip(b"\0") == b"ok"
 
 
@@ -244,15 +246,32 @@ def test_a_wrong_sum_is_traced_to_its_device(mode):
 
 
 @pytest.mark.parametrize(
-    ("dataset", "index", "value"),
-    [("sums", 1, np.nextafter(111, 0)), ("total", (), 334), ("sums_exact", 2, b"151"), ("f", 0, 1)],
+    ("dataset", "index", "value", "expected"),
+    [
+        ("sums", 1, np.nextafter(111, 0), "is 110.99999999999999 instead of 111"),
+        ("total", (), 334, "is 334 instead of 333"),
+        ("total_exact", (), b"335", "is 335 instead of 333"),
+        ("sums_exact", 2, b"151", "is 151 instead of 150"),
+        ("_nc4_non_coord_sums_exact", 2, b"152", "as 152 instead of 150"),
+        ("f", 0, 1, "is 1 instead of 0"),
+    ],
 )
-def test_verify_compares_every_stored_value(dataset, index, value):
+def test_verify_compares_every_stored_value(dataset, index, value, expected):
     reduce()
     windward("verify", "sums.h5")
     with h5py.File("sums.h5", "r+") as file:
         file[dataset][index] = value
-    assert "instead of" in windward("verify", "sums.h5", code=1).stderr
+    assert expected in windward("verify", "sums.h5", code=1).stderr
+
+
+def test_verify_fails_a_mark_and_packing():
+    reduce()
+    with h5py.File("sums.h5", "r+") as file:
+        file.attrs.modify("status", np.bytes_("failed"))
+        file["sums"].attrs["add_offset"] = 1.0
+    message = report("verify", "sums.h5", code=1)["message"]
+    assert "marked failed" in message
+    assert "sums has gained the attribute add_offset" in message
 
 
 @pytest.mark.any_backend

@@ -7,7 +7,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import BACKEND, INPUTS, report, run, windward
+from harness import BACKEND, INPUTS, report, run, settings, windward
 
 LAYOUT = ["--workers", 2, "--split", "2,2"]
 
@@ -130,6 +130,63 @@ def test_verify_sees_a_missing_snapshot():
     with h5py.File("out.h5", "r+") as file:
         file["q"].resize(3, axis=0)
     assert "holds 3 of its deck's 4" in windward("verify", "out.h5", code=1).stderr
+
+
+def test_verify_fails_a_run_that_is_marked_failed():
+    run("verify={exact='initial',max_error=1e-3}", code=1)
+    result = report("verify", "out.h5", code=1)
+    assert result["verify"]["unequal"] == 0
+    assert "marked failed" in result["message"]
+
+
+def edit_stored_deck(old, new):
+    with h5py.File("out.h5", "r+") as file:
+        text = file.attrs["deck"].decode()
+        assert old in text
+        file.attrs["deck"] = np.bytes_(text.replace(old, new))
+
+
+@pytest.mark.parametrize(("start", "code"), [("2.000001 +", 1), ("2.000000000000001 +", 0)])
+def test_verify_holds_the_first_snapshot_to_the_deck_but_for_rounding(start, code):
+    run()
+    edit_stored_deck("2 +", start)
+    assert ("first snapshot" in windward("verify", "out.h5", code=code).stderr) == bool(code)
+
+
+@pytest.mark.parametrize("key", ["dt", "cfl"])
+@pytest.mark.parametrize("resumed", [False, True])
+def test_verify_holds_dt_to_the_deck(key, resumed):
+    deck = ("velocity={x=0.03}", f"time={{{key}=0.5,end=3.1}}")
+    run(*deck)
+    if resumed:
+        windward("run", "deck.toml", "-o", "out.h5", "--resume", *settings(*deck, "time.end=7"))
+    windward("verify", "out.h5")
+    edit_stored_deck(f"{key} = 0.5", f"{key} = 0.25")
+    assert "but the stored deck gives" in windward("verify", "out.h5", code=1).stderr
+
+
+@pytest.mark.parametrize("names", [["q"], ["time"], ["q", "time", "step", "mass", "digest"]])
+def test_verify_sees_an_extra_snapshot(names):
+    run("output.every=7")
+    with h5py.File("out.h5", "r+") as file:
+        for name in names:
+            file[name].resize(5, axis=0)
+            file[name][4] = file[name][3]
+    assert re.search("has 5 entries|holds 5 of", windward("verify", "out.h5", code=1).stderr)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "attribute"),
+    [("q", "scale_factor"), ("q", "add_offset"), ("q", "_FillValue"), ("x", "valid_max")],
+)
+def test_verify_sees_attributes_that_change_what_is_read(dataset, attribute):
+    run()
+    with h5py.File("out.h5", "r+") as file:
+        file[dataset].attrs["comment"] = "harmless"
+    windward("verify", "out.h5")
+    with h5py.File("out.h5", "r+") as file:
+        file[dataset].attrs[attribute] = 2.0
+    assert attribute in windward("verify", "out.h5", code=1).stderr
 
 
 def test_verify_finds_inputs_beside_the_result_and_refuses_changed_ones():

@@ -17,6 +17,18 @@ AWKWARD = "a b & <c>.h5"
 LEFT, TOP = 110, 46
 
 
+def read_with_vtk(path, generation):
+    python = Path(os.environ.get("WINDWARD_TEST_VTK_PYTHON") or "none")
+    if not python.exists():
+        pytest.skip("the CMake option WINDWARD_TEST_VTK_PYTHON names no Python with VTK")
+    line = [python, Path(__file__).with_name("read_xdmf.py"), Path(path).resolve(), generation]
+    frames = json.loads(subprocess.check_output(line, cwd="/"))
+    if frames is None:
+        pytest.skip(f"this VTK lacks the Xdmf{generation} reader")
+    return frames
+
+
+@pytest.mark.parametrize("generation", ["2", "3"])
 @pytest.mark.parametrize(
     "grid",
     [
@@ -25,10 +37,7 @@ LEFT, TOP = 110, 46
         "cells=[5,3,4],lower=[1,-2,7],upper=[2,4,9],sample_at='nodes'",
     ],
 )
-def test_vtk_reads_a_time_series_the_right_way_up(grid):
-    python = Path(os.environ.get("WINDWARD_TEST_VTK_PYTHON") or "none")
-    if not python.exists():
-        pytest.skip("the CMake option WINDWARD_TEST_VTK_PYTHON names no Python with VTK")
+def test_vtk_reads_a_time_series_the_right_way_up(grid, generation):
     run(
         f"grid={{{grid}}}",
         "initial.q=x + 100*y + 1e4*z",
@@ -36,12 +45,7 @@ def test_vtk_reads_a_time_series_the_right_way_up(grid):
         "output.every=8",
         flags=["-o", AWKWARD],
     )
-    line = [
-        python,
-        Path(__file__).with_name("read_xdmf.py"),
-        Path(AWKWARD).with_suffix(".xdmf").resolve(),
-    ]
-    frames = json.loads(subprocess.check_output(line, cwd="/"))
+    frames = read_with_vtk(Path(AWKWARD).with_suffix(".xdmf"), generation)
     with h5py.File(AWKWARD) as file:
         assert [frame["time"] for frame in frames] == pytest.approx(file["time"][:])
         for frame, q in zip(frames, file["q"], strict=True):
@@ -54,6 +58,24 @@ def test_a_file_name_stays_text():
     run(flags=["-o", AWKWARD])
     items = ElementTree.parse(Path(AWKWARD).with_suffix(".xdmf")).iter("DataItem")
     assert {item.text for item in items if item.get("Format") == "HDF"} == {f"{AWKWARD}:/q"}
+
+
+@pytest.mark.parametrize("generation", ["2", "3"])
+def test_vtk_reads_an_output_whose_name_it_would_cut(generation):
+    run("grid.cells=[5,3]", flags=["-o", " a:b|c.h5"])
+    last = read_with_vtk(" a:b|c.xdmf", generation)[-1]
+    assert [cell[3] for cell in last["cells"]] == snapshots(" a:b|c.h5")[-1].ravel().tolist()
+
+
+@pytest.mark.parametrize("stem", [b"caf\xe9", b"a\x01\nb", "a\uffff".encode()])
+def test_a_name_that_xml_cannot_hold_is_given_through_a_link(stem):
+    output = Path(os.fsdecode(stem + b".h5"))
+    for steps in (1, 2):
+        dt = run(f"time.steps={steps}", flags=["-o", output])["dt"]
+        tree = ElementTree.parse(output.with_suffix(".xdmf"))
+        assert [float(time.get("Value")) for time in tree.iter("Time")] == [0, steps * dt]
+    (name,) = {item.text for item in tree.iter("DataItem") if item.get("Format") == "HDF"}
+    assert output.samefile(name.removesuffix(":/q"))
 
 
 def grey(path="out.png"):
