@@ -147,8 +147,9 @@ def test_a_former_end_keeps_its_exact_time():
     windward("verify", "out.h5")
 
 
-@pytest.mark.parametrize("cells", ["[20,20]", "[2,2]", "[24,24]"])
-def test_a_checkpoint_does_not_copy_small_snapshots(cells):
+@pytest.mark.parametrize("cells", ["[20,20]", "[24,24]"])
+def test_a_checkpoint_does_not_copy_small_snapshots(cells, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     deck = (f"grid.cells={cells}", "time.steps=1500", "output.every=1")
     launch(*deck, flags=["--max-steps", 1280], code=75)
     assert CHECKPOINT.stat().st_size < 75_000

@@ -224,7 +224,9 @@ def test_rank_0_decides_how_to_resume():
         os.symlink(Path(name).resolve(), Path("lagging", name))
     windward(*RUN, "--resume", "--max-steps", 3, code=75)
     before = contents()
-    script = '[ "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-$SLURM_PROCID}}" = 0 ] || cd lagging; exec "$@"'
+    script = (
+        '[ "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-$SLURM_PROCID}}" = 0 ] || cd lagging; exec "$@"'
+    )
     line = [*LAUNCHER, "2", "sh", "-c", script, "sh", *command_line(*RUN, "--resume")]
     done = subprocess.run(line, capture_output=True, text=True, timeout=60, check=False)
     assert re.search("rank 1 on .* does not see out.checkpoint.h5", done.stderr)
