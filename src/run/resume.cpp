@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "problem/totals.hpp"
 #include "results/names.hpp"
 #include "run/set_up_loop.hpp"
-#include "solver/totals.hpp"
 
 namespace windward {
 namespace {

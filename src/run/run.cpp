@@ -139,7 +139,7 @@ Problem advised_problem(const AdvectionDeck& deck, const std::optional<Resumptio
   ranks.on_rank_0([&] { warnings = check_coordinates(deck); });
   Description description = deck.describe();
   if (earlier) description.dt = earlier->state.dt;
-  Problem problem = Problem::from(description, deck.timing, ranks);
+  Problem problem = Problem::from(description, watched(deck.timing, ranks), ranks);
   std::ranges::move(advice_on(deck, problem), std::back_inserter(warnings));
   for (const std::string& warning : warnings) warn(ranks, warning);
   return problem;

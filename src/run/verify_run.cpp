@@ -8,10 +8,11 @@
 #include "core/text.hpp"
 #include "deck/advection_deck.hpp"
 #include "devices/host.hpp"
+#include "problem/totals.hpp"
 #include "reference/sum.hpp"
 #include "results/run_file.hpp"
 #include "run/pace.hpp"
-#include "solver/totals.hpp"
+#include "run/set_up_loop.hpp"
 #include "verify/comparison.hpp"
 #include "verify/serial_run.hpp"
 
@@ -62,7 +63,7 @@ double dt_of_deck(const AdvectionDeck& deck, const RunReader& file,
     timing.end = first.end;
     timing.steps = first.steps;
   }
-  return Problem::from(deck.describe(), timing, {}).schedule.dt;
+  return Problem::from(deck.describe(), watched(timing, {}), {}).schedule.dt;
 }
 
 /// With the stored dt, unless the deck contradicts it. Another host's maths library may differ in
@@ -73,7 +74,7 @@ Problem stored_problem(const AdvectionDeck& deck, const RunReader& file,
   const double dt = dt_of_deck(deck, file, path);
   const bool close = !deck.settings.dt && std::abs(file.dt() - dt) <= forgiven * dt;
   description.dt = close ? file.dt() : dt;
-  return Problem::from(description, deck.timing, {});
+  return Problem::from(description, watched(deck.timing, {}), {});
 }
 
 class FileCheck {

@@ -145,9 +145,19 @@ def test_threads_that_cannot_be_made_are_exit_3(ranks):
     assert "cannot start the job's threads" in result["message"]
 
 
-def test_a_long_set_up_shows_progress_and_can_be_stopped():
-    slow = "+".join(f"sin({i}*x*y+t)" for i in range(1, 30))
-    deck = settings("grid.cells=[8000,8000]", "initial.q=1", f"verify.exact={slow}")
+SLOW = "+".join(f"sin({i}*x*y+t)" for i in range(1, 30))
+
+
+@pytest.mark.parametrize(
+    "assignments",
+    [
+        ("grid.cells=[8000,8000]", "initial.q=1", f"verify.exact={SLOW}"),
+        ("velocity.factor=cos(t)*sin(3*t)", "time={dt=0.001,steps=1e9}"),
+    ],
+    ids=["exact", "factor"],
+)
+def test_a_long_set_up_shows_progress_and_can_be_stopped(assignments):
+    deck = settings(*assignments)
     line = command_line(*RUN, *deck, "--verify=off")
     with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
         try:
