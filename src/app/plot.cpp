@@ -12,6 +12,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// What --time asks for.
+struct Moment {
+  enum class Kind { first, time, date };
+  Kind kind;
+  double value;
+  std::string text;
+};
+
+Moment parse_moment(const std::string& text) {
+  if (lower_case(text) == "first") return {Moment::Kind::first, 0, text};
+  if (const auto date = read_date(text)) return {Moment::Kind::date, *date, text};
+  try {
+    for (const auto& [letter, seconds] : duration_units) {
+      if (!text.ends_with(letter)) continue;
+      const double count = Arguments::parse_finite(text.substr(0, text.size() - 1));
+      return {Moment::Kind::time, count * seconds, text};
+    }
+    return {Moment::Kind::time, Arguments::parse_finite(text), text};
+  } catch (const InputError&) {
+    throw InputError(fmt::format(
+        "'{}' is not a finite number, a duration such as 6h, or a date such as 2010-04-14T06:00",
+        text));
+  }
+}
+
 class PlotCommand final : public Command {
  public:
   [[nodiscard]] const char* name() const override { return "plot"; }
@@ -22,10 +47,10 @@ class PlotCommand final : public Command {
     arguments.option("-o,--output", "PNG", "The picture (default: the file's name with .png, here)",
                      [this](const std::string& text) { output_ = text; });
     arguments.option("--time", "T",
-                     "Draw the snapshot nearest to this time, or `first` (default: `last`)",
+                     "Draw the snapshot nearest to this time, duration or date, or `first` "
+                     "(default: `last`)",
                      [this](const std::string& text) {
-                       if (lower_case(text) != "last")
-                         time_ = lower_case(text) == "first" ? 0 : Arguments::parse_finite(text);
+                       if (lower_case(text) != "last") time_ = parse_moment(text);
                      });
     arguments.option("--slice", "AXIS=VALUE",
                      "In 3D, the plane to draw, such as y=0.25 (default: the middle of z)",
@@ -62,14 +87,15 @@ class PlotCommand final : public Command {
  private:
   [[nodiscard]] Outcome plot() const {
     const RunReader file(path_);
-    const View view = view_of(file);
-    const std::vector<Index> snapshots = snapshots_of(file);
+    const Annotations notes(path_, file);
+    const View view = view_of(file, notes);
+    const std::vector<Index> snapshots = snapshots_of(file, notes);
 
     // A single frame is read only once.
     std::optional<Frame> frame;
     Extent values;
     for (std::size_t i = 0; i < snapshots.size() && !range_; ++i)
-      values.merge(frame.emplace(file, snapshots[i], view).all);
+      values.merge(frame.emplace(file, notes, snapshots[i], view).all);
     if (logarithmic_ && !range_ && values.most <= 0)
       throw InputError("no value is above 0, so --log has nothing to show; remove it");
     const Scale scale = range_ ? Scale{range_->first, range_->second, logarithmic_}
@@ -78,11 +104,14 @@ class PlotCommand final : public Command {
     Outcome outcome;
     Json pictures = Json::list();
     for (const Index snapshot : snapshots) {
-      if (all_ || !frame) frame.emplace(file, snapshot, view);
+      if (all_ || !frame) frame.emplace(file, notes, snapshot, view);
       const fs::path path = picture_path(snapshot, std::ssize(snapshots));
-      draw(*frame, view, scale).save(path);
-      outcome.summary += fmt::format("{}: t = {:g}, q from {:g} to {:g}\n", path.string(),
-                                     frame->record.time, frame->all.least, frame->all.most);
+      draw(*frame, view, notes, scale).save(path);
+      outcome.summary +=
+          fmt::format("{}: {}, {}\n", path.string(), notes.time_text(frame->record.time),
+                      frame->all.water == 0
+                          ? "all land"
+                          : fmt::format("q from {:g} to {:g}", frame->all.least, frame->all.most));
       pictures.append(Json::object({{"file", path.string()},
                                     {"step", frame->record.step},
                                     {"time", frame->record.time},
@@ -94,35 +123,50 @@ class PlotCommand final : public Command {
     return outcome;
   }
 
-  [[nodiscard]] View view_of(const RunReader& file) const {
+  [[nodiscard]] View view_of(const RunReader& file, const Annotations& notes) const {
     const Grid grid = parse_advection(Deck(file.header().deck, "the deck in " + path_, "")).grid;
     if (grid.cells != file.cells())
       throw InputError(path_ + " is damaged: its datasets and attributes do not agree");
     if (slice_ && grid.dimensions < 3)
       throw InputError(
           fmt::format("--slice is for 3D, and {} is {}D; remove it", path_, grid.dimensions));
-    const auto [axis, at] = slice_.value_or(std::pair(2, std::optional<double>()));
-    if (!at) return {grid, axis, grid.cells[axis] / 2};
+    auto [axis, at] = slice_.value_or(std::pair(2, std::optional<double>()));
+    if (!at) return {grid, notes, axis, grid.cells[axis] / 2};
 
     const double low = grid.coordinate(axis, 0, true);
     const double high = grid.coordinate(axis, grid.cells[axis], true);
+    if (notes.measure(axis) == Measure::longitude && (*at < low || *at > high))
+      *at -= 360 * std::floor((*at - low) / 360);
     if (*at < low || *at > std::max(high, grid.upper[axis]))
       throw InputError(
           fmt::format("--slice: {} runs from {:g} to {:g}", axis_names[axis], low, high));
-    return {grid, axis,
+    return {grid, notes, axis,
             std::min(static_cast<Index>((*at - low) / grid.spacing(axis)), grid.cells[axis] - 1)};
   }
 
-  [[nodiscard]] std::vector<Index> snapshots_of(const RunReader& file) const {
+  [[nodiscard]] std::vector<Index> snapshots_of(const RunReader& file,
+                                                const Annotations& notes) const {
     const std::vector<SnapshotRecord>& records = file.snapshots();
     if (records.empty()) throw InputError(path_ + " holds no whole snapshot");
     std::vector<Index> all(records.size());
     std::iota(all.begin(), all.end(), 0);
     if (all_) return all;
-    const double time = time_.value_or(records.back().time);
-    if (time < 0 || time > records.back().time + file.dt())
+    if (!time_) return {all.back()};
+    if (time_->kind == Moment::Kind::first) return {0};
+    if (time_->kind == Moment::Kind::date && !notes.start)
       throw InputError(
-          fmt::format("--time {:g}: {} runs from t = 0 to {:g}", time, path_, records.back().time));
+          fmt::format("--time {}: {} has no dates; give a number", time_->text, path_));
+
+    const double time = time_->value - (time_->kind == Moment::Kind::date ? *notes.start : 0);
+    const double first = std::min(records.front().time, 0.0);
+    const double last = records.back().time;
+    if (time < first || time > last + file.dt()) {
+      throw InputError(
+          fmt::format("--time {}: {} runs from t = {:g} to {:g}{}", time_->text, path_, first, last,
+                      notes.start ? fmt::format(", or {} to {}", date_label(*notes.start + first),
+                                                date_label(*notes.start + last))
+                                  : ""));
+    }
     return {std::ranges::min(all, {}, [&](Index i) { return std::abs(records[i].time - time); })};
   }
 
@@ -140,7 +184,7 @@ class PlotCommand final : public Command {
 
   std::string path_;
   std::optional<fs::path> output_;
-  std::optional<double> time_;
+  std::optional<Moment> time_;
   std::optional<std::pair<int, std::optional<double>>> slice_;
   std::optional<std::pair<double, double>> range_;
   bool logarithmic_ = false;

@@ -5,40 +5,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "core/error.hpp"
 #include "files/pending_file.hpp"
+#include "plot/letters.hpp"
 
 namespace windward {
 namespace {
-
-/// The few letters that labels need, as pen strokes, since compute nodes have no fonts. Each pair
-/// of digits is a point: x from 0 to 4, and y from 0 to 9 with the baseline at 2. A space lifts the
-/// pen.
-const std::map<char, std::string_view> strokes{{'0', "123243483919080312"},
-                                               {'1', "172922 1232"},
-                                               {'2', "0819394846030242"},
-                                               {'3', "0819394847362636454332 3212 1203"},
-                                               {'4', "3239044444"},
-                                               {'5', "4909063645433212 1203"},
-                                               {'6', "392907031232434536160505"},
-                                               {'7', "094912"},
-                                               {'8', "1607081939484736160503123243453636"},
-                                               {'9', "123244483919080615354646"},
-                                               {'.', "2222"},
-                                               {',', "2211"},
-                                               {'-', "0545"},
-                                               {'+', "0545 2723"},
-                                               {'=', "0444 0646"},
-                                               {'e', "04444636160603123242"},
-                                               {'p', "0700 06173746433212 1203"},
-                                               {'q', "4740 46371706031232 3243"},
-                                               {'s', "46371706153544433212 1203"},
-                                               {'t', "1913223242 0737"},
-                                               {'x', "0742 0247"},
-                                               {'y', "0722 47221000"},
-                                               {'z', "07470242"}};
 
 double distance(Point p, Point from, Point to) {
   const Point along{to.x - from.x, to.y - from.y};
@@ -72,17 +45,27 @@ void Canvas::line(Point from, Point to, const Colour& colour, double width) {
   }
 }
 
-void Canvas::text(Point at, const std::string& text, double align) {
+double Canvas::width_of(std::string_view text) {
+  return letter_width * static_cast<double>(letters_of(text).size());
+}
+
+void Canvas::text(Point at, const std::string& text, double align, Direction direction) {
   constexpr double unit = 1.5;
-  double left = std::round(at.x - align * letter_width * static_cast<double>(text.size())) + 1;
-  const double middle = std::round(at.y);
-  for (const char letter : text) {
-    const std::string_view path = strokes.contains(letter) ? strokes.at(letter) : "";
-    const auto point = [&](std::size_t i) {
-      return Point{left + unit * (path[i] - '0'), middle + unit * ('5' - path[i + 1]) + 0.5};
-    };
-    for (std::size_t i = 0; i + 3 < path.size(); i += path[i + 2] == ' ' ? 3 : 2) {
-      if (path[i + 2] != ' ') line(point(i), point(i + 2), ink, letter == '.' ? 2 : 1.15);
+  const bool level = direction == Direction::level;
+  const double middle = std::round(level ? at.y : at.x);
+  double left = std::round((level ? at.x : -at.y) - align * width_of(text)) + 1;
+  for (const std::string_view letter : letters_of(text)) {
+    for (const Strokes& strokes : strokes_of(letter)) {
+      const std::string_view path = strokes.path;
+      const auto point = [&](std::size_t i) {
+        const double along = left + unit * strokes.scale * (path[i] - '0');
+        const double across =
+            middle + unit * (5 - strokes.scale * (path[i + 1] - '0') - strokes.raise) + 0.5;
+        return level ? Point{along, across} : Point{across, -along};
+      };
+      for (std::size_t i = 0; i + 3 < path.size(); i += path[i + 2] == ' ' ? 3 : 2) {
+        if (path[i + 2] != ' ') line(point(i), point(i + 2), ink, letter == "." ? 2 : 1.15);
+      }
     }
     left += letter_width;
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace windward {
@@ -25,13 +26,18 @@ class Canvas {
         height_(height),
         pixels_(static_cast<std::size_t>(width) * height, {255, 255, 255}) {}
 
+  [[nodiscard]] int width() const { return width_; }
+
   void paint(int x, int y, const Colour& colour, double opacity = 1);
   /// With soft edges.
   void line(Point from, Point to, const Colour& colour = ink, double width = 1);
 
   static constexpr double letter_width = 9;
+  static double width_of(std::string_view text);
+  enum class Direction { level, upward };
   /// `at` is at half the text's height, and `align` of the way along it: 0, 0.5 or 1.
-  void text(Point at, const std::string& text, double align);
+  void text(Point at, const std::string& text, double align,
+            Direction direction = Direction::level);
 
   /// As PNG. The file appears whole or not at all.
   void save(const std::filesystem::path& path) const;

@@ -2,12 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "plot/letters.hpp"
+
 namespace windward {
 namespace {
 
 constexpr int left = 110;
 constexpr int top = 46;
 constexpr int tick_length = 5;
+constexpr int bar_gap = 26;
+constexpr int bar_width = 18;
+constexpr int room_for_titles = 720;
+constexpr Colour land_grey{176, 176, 176};
 
 void outline(Canvas& canvas, Point from, Point to) {
   const std::array<Point, 5> corners{from, {to.x, from.y}, to, {from.x, to.y}, from};
@@ -39,23 +45,29 @@ void draw_map(Canvas& canvas, const Frame& frame, const View& view, const Scale&
       const Extent& bin = frame.bins[(2 * y + 1) * view.bins[1] / (2 * height) * view.bins[0] +
                                      (2 * x + 1) * view.bins[0] / (2 * width)];
       canvas.paint(left + x, top + height - 1 - y,
-                   bin.count == 0 ? not_finite : colour_of(scale.fraction(bin.mean)));
+                   bin.mostly_land() ? land_grey
+                   : bin.count == 0  ? not_finite
+                                     : colour_of(scale.fraction(bin.mean)));
     }
   }
 
-  constexpr int bar_width = 18;
-  const int bar = left + width + 26;
+  const int bar = left + width + bar_gap;
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < bar_width; ++x)
       canvas.paint(bar + x, top + height - 1 - y, colour_of((y + 0.5) / height));
   }
   outline(canvas, {bar - 1.0, top - 1.0}, {1.0 * bar + bar_width, 1.0 * top + height});
   upright_axis(canvas, bar + bar_width, height, 1, scale);
-  canvas.text({bar + bar_width / 2.0, top - 18.0}, "q", 0.5);
 }
 
 /// Where many cells share a pixel, it shows their whole range.
 void draw_curve(Canvas& canvas, const Frame& frame, const View& view, const Scale& scale) {
+  const auto [width, height] = view.size;
+  for (int x = 0; x < width; ++x) {
+    if (!frame.bins[(2 * x + 1) * view.bins[0] / (2 * width)].mostly_land()) continue;
+    for (int y = 0; y < height; ++y) canvas.paint(left + x, top + y, land_grey);
+  }
+
   std::optional<Point> last;
   for (Index i = 0; i < view.bins[0]; ++i) {
     const Extent& bin = frame.bins[i];
@@ -73,71 +85,74 @@ void draw_curve(Canvas& canvas, const Frame& frame, const View& view, const Scal
   }
 }
 
+/// "SO2 (kg m-2)", in at most so many letters.
+std::string with_units(const std::string& name, const std::string& units, std::size_t most) {
+  if (units.empty()) return shortened(name, most);
+  const std::string first =
+      shortened(name, most - 3 - std::min(letters_of(units).size(), most / 2));
+  return fmt::format("{} ({})", first, shortened(units, most - 3 - letters_of(first).size()));
+}
+
+std::string axis_title(const Annotations& notes, int axis, int pixels) {
+  if (notes.in_degrees(axis))
+    return notes.measure(axis) == Measure::longitude ? "longitude" : "latitude";
+  return with_units(axis_names[axis], notes.axis_units[axis],
+                    static_cast<std::size_t>(pixels / Canvas::letter_width));
+}
+
+std::string title_of(const Frame& frame, const View& view, const Annotations& notes) {
+  std::string title =
+      fmt::format("{}, step {}", notes.time_text(frame.record.time), frame.record.step);
+  if (view.grid.dimensions < 3) return title;
+  const int cut = 3 - view.axes[0] - view.axes[1];
+  const double at = view.grid.coordinate(cut, view.cells.lo[cut]);
+  if (notes.in_degrees(cut)) return title + ", " + degrees_text(at, notes.measure(cut));
+  title += fmt::format(", {} = {:g}", axis_names[cut], at);
+  const std::string& units = notes.axis_units[cut];
+  return units.empty() ? title : title + " " + shortened(units, 12);
+}
+
 }  // namespace
 
-Scale Scale::around(const Extent& values, bool logarithmic) {
-  if (logarithmic) {
-    const double high = values.most > 0 ? values.most : 1;
-    return {std::max(std::min(values.least_positive, high / 10), std::max(high * 1e-12, 1e-320)),
-            std::max(high, 1e-319), true};
-  }
-  if (values.count == 0) return {};
-  // Round-off on a uniform field is not worth the whole scale.
-  const double size = std::max(std::abs(values.least), std::abs(values.most));
-  if (values.most / 2 - values.least / 2 > std::max(1e-10 * size, 1e-300))
-    return {values.least, values.most};
-  const double margin = size > 1e-290 ? size / 2 : 1;
-  return {std::max(values.least - margin, -1.79e308), std::min(values.most + margin, 1.79e308)};
-}
-
-double Scale::fraction(double value) const {
-  // Halving keeps differences finite.
-  const auto mapped = [&](double v) { return logarithmic ? std::log(v) : v / 2; };
-  return (mapped(std::clamp(value, low, high)) - mapped(low)) / (mapped(high) - mapped(low));
-}
-
-std::vector<std::pair<double, std::string>> Scale::ticks(int most) const {
-  const bool decades = logarithmic && high >= 100 * low;
-  const double from = decades ? std::log10(low) : low;
-  const double to = decades ? std::log10(high) : high;
-  const double least_step = std::max(to / most - from / most, decades ? 1.0 : 1e-305);
-  double step = std::pow(10, std::floor(std::log10(least_step)));
-  step *= least_step <= step ? 1 : least_step <= 2 * step ? 2 : least_step <= 5 * step ? 5 : 10;
-  const int digits =
-      decades ? 1
-              : static_cast<int>(std::clamp(
-                    std::log10(std::max(std::abs(from), std::abs(to)) / step) + 2, 5.0, 15.0));
-
-  std::vector<std::pair<double, std::string>> result;
-  const double first = std::ceil(from / step - 1e-9);
-  for (int i = 0; i <= most && (first + i) * step <= to + 1e-9 * step; ++i) {
-    const double value = decades ? std::pow(10, (first + i) * step) : (first + i) * step + 0.0;
-    result.emplace_back(value, fmt::format("{:.{}g}", value, digits));
-  }
-  return result;
-}
-
-Canvas draw(const Frame& frame, const View& view, const Scale& scale) {
+Canvas draw(const Frame& frame, const View& view, const Annotations& notes, const Scale& scale) {
   const auto [width, height] = view.size;
   const Grid& grid = view.grid;
   const bool curve = grid.dimensions == 1;
-  Canvas canvas(left + width + (curve ? 40 : 150), top + height + 56);
+  Canvas canvas(std::max(left + width + (curve ? 40 : 150), notes.any() ? room_for_titles : 0),
+                top + height + 56);
   curve ? draw_curve(canvas, frame, view, scale) : draw_map(canvas, frame, view, scale);
 
   const auto along = [&](int axis) {
-    return Scale{grid.coordinate(axis, 0, true), grid.coordinate(axis, grid.cells[axis], true)};
+    return Scale{grid.coordinate(axis, 0, true), grid.coordinate(axis, grid.cells[axis], true),
+                 false, notes.measure(axis)};
   };
   outline(canvas, {left - 1.0, top - 1.0}, {1.0 * left + width, 1.0 * top + height});
   level_axis(canvas, top + height, width, along(view.axes[0]));
   upright_axis(canvas, left - 1, height, -1, curve ? scale : along(view.axes[1]));
-  canvas.text({left + width / 2.0, top + height + 40.0}, axis_names[view.axes[0]], 0.5);
-  canvas.text({16, top + height / 2.0}, curve ? "q" : axis_names[view.axes[1]], 0.5);
+  canvas.text({left + width / 2.0, top + height + 40.0}, axis_title(notes, view.axes[0], width),
+              0.5);
+  const Point side{16, top + height / 2.0};
+  if (!curve) {
+    const std::string title = axis_title(notes, view.axes[1], height);
+    canvas.text(side, title, 0.5,
+                title.size() > 1 ? Canvas::Direction::upward : Canvas::Direction::level);
+  }
 
-  std::string title = fmt::format("t = {:g}, step {}", frame.record.time, frame.record.step);
-  const int cut = 3 - view.axes[0] - view.axes[1];
-  if (grid.dimensions == 3)
-    title += fmt::format(", {} = {:g}", axis_names[cut], grid.coordinate(cut, view.cells.lo[cut]));
-  canvas.text({left + width / 2.0, top - 22.0}, title, 0.5);
+  // Centred over the field, unless it would then leave the picture.
+  const auto headline = [&](double y, const std::string& text) {
+    const double half = notes.any() ? (Canvas::width_of(text) + Canvas::letter_width) / 2 : 0;
+    const double middle = std::min(left + view.size[0] / 2.0, canvas.width() - half);
+    canvas.text({std::max(middle, half), y}, text, 0.5);
+  };
+  if (notes.name.empty() && notes.units.empty()) {
+    canvas.text(curve ? side : Point{left + width + bar_gap + bar_width / 2.0, top - 18.0}, "q",
+                0.5);
+    headline(top - 22, title_of(frame, view, notes));
+  } else {
+    const auto room = static_cast<std::size_t>(canvas.width() / Canvas::letter_width) - 1;
+    headline(top - 34, with_units(notes.name.empty() ? "q" : notes.name, notes.units, room));
+    headline(top - 16, title_of(frame, view, notes));
+  }
   return canvas;
 }
 

@@ -2,13 +2,14 @@
 
 #include <limits>
 
+#include "plot/annotations.hpp"
 #include "results/run_file.hpp"
 
 namespace windward {
 
 /// A plane or line through the grid, and how finely it is drawn.
 struct View {
-  View(const Grid& whole, int cut_axis, Index cut_index);
+  View(const Grid& whole, const Annotations& notes, int cut_axis, Index cut_index);
 
   Grid grid;
   /// One cell thick along the axis that is cut.
@@ -28,14 +29,18 @@ struct Extent {
   double least_positive = std::numeric_limits<double>::infinity();
   double mean = 0;
   Index count = 0;
+  /// How many cells are land, whose values are left out, and how many are not.
+  Index land = 0;
+  Index water = 0;
 
   void add(double value);
   void merge(const Extent& other);
+  [[nodiscard]] bool mostly_land() const { return land > water; }
 };
 
 /// One snapshot, boiled down to a view's bins. It is read a slab at a time, so it may be any size.
 struct Frame {
-  Frame(const RunReader& file, Index snapshot, const View& view);
+  Frame(const RunReader& file, const Annotations& notes, Index snapshot, const View& view);
 
   SnapshotRecord record;
   /// Row by row, from the bottom.
