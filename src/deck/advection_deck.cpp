@@ -41,10 +41,12 @@ void check_keys(const Deck& deck) {
 std::string velocity_key(int axis) { return fmt::format("velocity.{}", axis_names[axis]); }
 
 void parse_fields(const Deck& deck, AdvectionDeck& result) {
-  result.initial = parse_field(deck, "initial.q", in_space).value_or(FieldSpec{0.0, deck.where("initial.q")});
+  result.initial =
+      parse_field(deck, "initial.q", in_space).value_or(FieldSpec{0.0, deck.where("initial.q")});
   result.land = parse_field(deck, "grid.land", in_space);
   for (const std::string& key : deck.entries("source"))
-    result.sources.push_back({{.name = deck.where(key)}, parse_field(deck, key + ".field", in_space)});
+    result.sources.push_back(
+        {{.name = deck.where(key)}, parse_field(deck, key + ".field", in_space)});
 
   const std::string stream_key = "velocity.streamfunction";
   if (deck.kind(stream_key) == Deck::Kind::table)
@@ -63,22 +65,28 @@ void check_velocity(const Deck& deck, const VelocitySpec& velocity, int dimensio
     deck.refuse("velocity.streamfunction", "needs a 2D grid; give velocity.x, y and z instead");
   for (int axis = dimensions; axis < 3; ++axis) {
     if (velocity.components[axis].number() == 0.0) continue;
-    deck.refuse(velocity_key(axis), fmt::format("a {}D grid has no such axis; remove the key", dimensions));
+    deck.refuse(velocity_key(axis),
+                fmt::format("a {}D grid has no such axis; remove the key", dimensions));
   }
 }
 
 void parse_point(const Deck& deck, const std::string& key, int dimensions, Emission& emission) {
   const std::vector<std::string> entries = deck.entries(key + ".at");
   if (std::ssize(entries) != dimensions) {
-    deck.refuse(key + ".at", fmt::format("needs one entry for each of the grid's {} axes, but has {}{}", dimensions, entries.size(),
-                                         dimensions == 3 ? "; for a run on one level, choose it in each wind with `at`" : ""));
+    deck.refuse(
+        key + ".at",
+        fmt::format(
+            "needs one entry for each of the grid's {} axes, but has {}{}", dimensions,
+            entries.size(),
+            dimensions == 3 ? "; for a run on one level, choose it in each wind with `at`" : ""));
   }
   std::array<double, 3>& at = emission.at.emplace();
   for (int axis = 0; axis < dimensions; ++axis) at[axis] = deck.number(entries[axis]).value();
   emission.rate = deck.number(key + ".rate").value();
 }
 
-void parse_source(const Deck& deck, const std::string& key, AdvectionDeck& result, SourceSpec& source) {
+void parse_source(const Deck& deck, const std::string& key, AdvectionDeck& result,
+                  SourceSpec& source) {
   const bool point = deck.has(key + ".at");
   if (point == source.field.has_value() || point != deck.has(key + ".rate"))
     deck.refuse(key, "give either `at` and `rate`, for a point, or else `field`");
@@ -88,8 +96,10 @@ void parse_source(const Deck& deck, const std::string& key, AdvectionDeck& resul
   emission.from = result.clock.moment(deck, key + ".from");
   emission.until = result.clock.moment(deck, key + ".until");
   if (emission.from && emission.until && *emission.until <= *emission.from) {
-    deck.refuse(key + ".until", fmt::format("is {}, which is not after `from`, {}; a duration counts from the run's start",
-                                            result.clock.text(*emission.until), result.clock.text(*emission.from)));
+    deck.refuse(
+        key + ".until",
+        fmt::format("is {}, which is not after `from`, {}; a duration counts from the run's start",
+                    result.clock.text(*emission.until), result.clock.text(*emission.from)));
   }
 }
 
@@ -103,7 +113,8 @@ void parse_scheme(const Deck& deck, Description& settings) {
 void parse_verify(const Deck& deck, AdvectionDeck& result) {
   const bool same_as_initial = deck.kind("verify.exact") == Deck::Kind::text &&
                                lower_case(deck.string("verify.exact").value()) == "initial";
-  result.exact = same_as_initial ? result.initial : parse_field(deck, "verify.exact", in_space_and_time);
+  result.exact =
+      same_as_initial ? result.initial : parse_field(deck, "verify.exact", in_space_and_time);
   if (result.exact) result.exact->units = result.labels.tracer_units;
   result.max_error = deck.number("verify.max_error");
   if (result.max_error && *result.max_error < 0)
@@ -116,7 +127,8 @@ void parse_labels(const Deck& deck, AdvectionDeck& result) {
   result.labels.tracer_name = deck.string("tracer.name").value_or("");
   result.initial.units = result.labels.tracer_units = deck.string("tracer.units").value_or("");
   try {
-    const Coordinates* const z = result.grid.dimensions == 3 ? wind_coordinates(result, 2) : nullptr;
+    const Coordinates* const z =
+        result.grid.dimensions == 3 ? wind_coordinates(result, 2) : nullptr;
     if (z == nullptr) return;
     result.labels.z_positive = z->positive;
     // A Cartesian deck's own grid may be in other units than the file's.
@@ -146,7 +158,8 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
   parse_times(deck, result);
   parse_labels(deck, result);
   const std::vector<std::string> sources = deck.entries("source");
-  for (std::size_t i = 0; i < sources.size(); ++i) parse_source(deck, sources[i], result, result.sources[i]);
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    parse_source(deck, sources[i], result, result.sources[i]);
   parse_scheme(deck, result.settings);
   parse_verify(deck, result);
   for (FieldSpec* field : result.fields()) {
@@ -157,9 +170,9 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
   return result;
 }
 
-std::string with_fixed_splitting(const std::string& text) {
+std::string with_setting(const std::string& text, const std::string& assignment) {
   Deck deck(text, "the stored deck", "");
-  deck.set("scheme.splitting=fixed");
+  deck.set(assignment);
   return deck.text();
 }
 

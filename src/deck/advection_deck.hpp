@@ -13,11 +13,12 @@
 namespace windward {
 
 struct VelocitySpec {
+  static constexpr Index most_intervals = 1'000'000;
+
   std::array<FieldSpec, 3> components;
   std::optional<FieldSpec> streamfunction;
-  /// Between the samples of formulas in `t`, if there are any, and how many there are to be.
+  /// Between the samples of formulas in `t`, if there are any.
   std::optional<double> interval;
-  Index samples = 0;
   /// Whether that came from time.end.
   bool interval_is_default = false;
   Index hold = ChangingFlow{}.hold;
@@ -65,19 +66,29 @@ struct AdvectionDeck {
   /// With callbacks that open the deck's arrays when they are first asked for values. Winds that
   /// may change are opened at once, for their times, and refused if they do not cover the run.
   [[nodiscard]] Description describe() const;
+  /// time.end, or else where time.steps of time.dt lead.
+  [[nodiscard]] double planned_end() const {
+    return timing.end.value_or(static_cast<double>(timing.steps.value_or(0)) *
+                               settings.dt.value_or(0));
+  }
   /// Without opening any file.
   [[nodiscard]] Splitting splitting() const;
   [[nodiscard]] std::vector<const FieldSpec*> fields() const;
   [[nodiscard]] std::vector<FieldSpec*> fields();
-  /// Every file that the deck reads.
-  [[nodiscard]] std::vector<ArraySpec*> arrays() { return files_of(fields()); }
+  /// Every array that the deck reads.
+  [[nodiscard]] std::vector<ArraySpec*> arrays();
 };
 
 /// Applies the --set overrides to a deck, then reads it. Defaults that come from the arrays or from
 /// time.end are written into the deck's text, which can then be read without the arrays' files.
 AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrides = {});
 
+/// The text of a deck, with "KEY=VALUE" applied.
+std::string with_setting(const std::string& text, const std::string& assignment);
+
 /// The text of a deck, made to say that its splitting is fixed.
-std::string with_fixed_splitting(const std::string& text);
+inline std::string with_fixed_splitting(const std::string& text) {
+  return with_setting(text, "scheme.splitting=fixed");
+}
 
 }  // namespace windward

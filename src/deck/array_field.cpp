@@ -14,7 +14,8 @@ int halves_above_centre(Stagger stagger) {
 
 }  // namespace
 
-bool is_interpolated(const FieldSpec& field, const ArrayOutline& outline, int axis, bool on_sphere) {
+bool is_interpolated(const FieldSpec& field, const ArrayOutline& outline, int axis,
+                     bool on_sphere) {
   const auto& along = outline.coordinates[axis];
   return field.array()->interpolate.value_or(on_sphere) && along &&
          !(on_sphere && axis < 2 && along->only_count);
@@ -90,7 +91,7 @@ void ArrayField::check_fit() const {
         on_faces_[axis] && spec_.array()->stagger ? "another `stagger`"
         : on_faces_[axis] && spare == -1 ? "stagger = \"inner\" if it lacks the outermost faces"
         : along                          ? "`axes`, or interpolate = true"
-                                         : "`axes`; without coordinates it cannot be interpolated"));
+                : "`axes`; without coordinates it cannot be interpolated"));
   }
 }
 
@@ -98,8 +99,8 @@ AxisMaps ArrayField::place(const OnFaces& on_faces) const {
   AxisMaps maps;
   for (int axis = 0; axis < 3; ++axis) {
     if (interpolated_[axis]) {
-      maps[axis] = AxisMap::by_coordinates(series_->outline().coordinates[axis].value(), grid_, axis,
-                                           on_faces[axis], spec_.periodic[axis]);
+      maps[axis] = AxisMap::by_coordinates(series_->outline().coordinates[axis].value(), grid_,
+                                           axis, on_faces[axis], spec_.periodic[axis]);
       continue;
     }
     const int stored = on_faces_[axis] ? halves_above_centre(stagger()) : 0;
@@ -134,10 +135,12 @@ Patch ArrayField::sample(const GridArray& level, const Box& box) const {
       patch.transform([&](double value) { return std::isnan(value) ? *array.missing : value; });
     if (array.equals) {
       patch.transform([&](double value) {
-        return std::isnan(value) ? value : static_cast<float>(value) == static_cast<float>(*array.equals);
+        return std::isnan(value) ? value
+                                 : static_cast<float>(value) == static_cast<float>(*array.equals);
       });
     }
-    if (reading_.factor != 1) patch.transform([&](double value) { return value * reading_.factor; });
+    if (reading_.factor != 1)
+      patch.transform([&](double value) { return value * reading_.factor; });
     if (on_grid) apply_scale(patch, stagger() == Stagger::centres ? OnFaces{} : on_faces_, shift);
     return patch;
   };
@@ -172,8 +175,9 @@ bool ArrayField::lies_like(const ArrayField& other) const {
   for (int axis = 0; axis < 3; ++axis) {
     const auto& own = series_->outline().coordinates[axis];
     const auto& theirs = other.series_->outline().coordinates[axis];
-    if (own && theirs && std::abs(std::remainder(own->first() - theirs->first(), own->spacing())) >
-                             own->tolerance + theirs->tolerance)
+    if (own && theirs &&
+        std::abs(std::remainder(own->first() - theirs->first(), own->spacing())) >
+            own->tolerance + theirs->tolerance)
       return false;
   }
   return stagger() == Stagger::centres && other.stagger() == Stagger::centres;

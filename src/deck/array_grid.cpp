@@ -23,11 +23,15 @@ struct Centres {
   /// Those that an array's coordinates imply, wherever in the cells it lies.
   static Centres of(const Coordinates& c, Stagger stagger, Index cells) {
     const double half = c.spacing() / 2;
-    const double first = c.first() + (stagger == Stagger::centres ? 0 : stagger == Stagger::lower || stagger == Stagger::outer ? half : -half);
+    const double first =
+        c.first() + (stagger == Stagger::centres                              ? 0
+                     : stagger == Stagger::lower || stagger == Stagger::outer ? half
+                                                                              : -half);
     return {first, first + static_cast<double>(cells - 1) * c.spacing(), cells, c.tolerance};
   }
   [[nodiscard]] bool agree(const Centres& other) const {
-    return std::max(std::abs(first - other.first), std::abs(last - other.last)) <= tolerance + other.tolerance;
+    return std::max(std::abs(first - other.first), std::abs(last - other.last)) <=
+           tolerance + other.tolerance;
   }
   [[nodiscard]] std::string text() const {
     return fmt::format("{} from {:g} to {:g}", count_text(count, "cell"), first, last);
@@ -36,13 +40,15 @@ struct Centres {
 
 class GridChecks {
  public:
-  explicit GridChecks(const AdvectionDeck& deck) : deck_(deck), grid_(deck.grid), winds_(deck), warnings_(winds_.warnings()) {}
+  explicit GridChecks(const AdvectionDeck& deck)
+      : deck_(deck), grid_(deck.grid), winds_(deck), warnings_(winds_.warnings()) {}
 
   std::vector<std::string> all() && {
     for (const FieldSpec* field : deck_.fields()) {
       const auto series = field->series(grid_.dimensions, grid_.on_sphere());
       if (!series) continue;
-      for (int axis = 0; axis < grid_.dimensions; ++axis) check_axis(*field, series->outline(), axis);
+      for (int axis = 0; axis < grid_.dimensions; ++axis)
+        check_axis(*field, series->outline(), axis);
       check_projection(*field, series->outline());
     }
     check_edges();
@@ -64,24 +70,30 @@ class GridChecks {
     const bool is_wind = &field == &deck_.velocity.components[axis];
     if (is_wind && along->in_degrees && axis == 1) has_latitudes_ = true;
     if (is_wind && along->longitude && !along->global()) regional_ = true;
-    if (is_interpolated(field, outline, axis, grid_.on_sphere())) return check_same_units(field, *along, axis);
+    if (is_interpolated(field, outline, axis, grid_.on_sphere()))
+      return check_same_units(field, *along, axis);
     if (along->only_count && (grid_.on_sphere() || !deck_.grid_from_arrays)) return;
     if (is_wind && field.array()->stagger) return;
 
     const Stagger stagger = is_wind ? winds_.array(axis)->stagger() : Stagger::centres;
     if (stagger == Stagger::centres && along->count() != grid_.cells[axis]) return;
     const Centres found = Centres::of(*along, stagger, grid_.cells[axis]);
-    const Centres own{grid_.coordinate(axis, 0), grid_.coordinate(axis, grid_.cells[axis] - 1), grid_.cells[axis]};
+    const Centres own{grid_.coordinate(axis, 0), grid_.coordinate(axis, grid_.cells[axis] - 1),
+                      grid_.cells[axis]};
     auto& other = first_seen_[axis];
     const auto against = [&](const std::string& name, const Centres& theirs, const char* cure) {
       return fmt::format("{}: along {} it has {}, but {} has {}; {}", field.where, axis_names[axis],
                          found.text(), name, theirs.text(), cure);
     };
     if (other && !found.agree(other->first))
-      throw InputError(against(other->second, other->first, "interpolate them onto one grid, with interpolate = true"));
-    if (!found.agree(own) && grid_.on_sphere()) throw InputError(against("the grid", own, "give interpolate = true"));
+      throw InputError(against(other->second, other->first,
+                               "interpolate them onto one grid, with interpolate = true"));
+    if (!found.agree(own) && grid_.on_sphere())
+      throw InputError(against("the grid", own, "give interpolate = true"));
     if (!found.agree(own) && !other) {
-      warnings_.push_back(against("the grid", own, "the grid's are used, unless you remove [grid] or give interpolate = true"));
+      warnings_.push_back(
+          against("the grid", own,
+                  "the grid's are used, unless you remove [grid] or give interpolate = true"));
     }
     if (!other) other.emplace(found, field.where);
   }
@@ -91,33 +103,39 @@ class GridChecks {
     if (along.units.empty() || along.in_degrees) return;
     if (!other) other.emplace(along.units, field.where);
     if (conversion(along.units, other->first) == 1.0) return;
-    throw InputError(fmt::format("{}: has {} in {}, but {} has it in {}; convert one file's coordinates",
-                                 field.where, axis_names[axis], along.units, other->second, other->first));
+    throw InputError(
+        fmt::format("{}: has {} in {}, but {} has it in {}; convert one file's coordinates",
+                    field.where, axis_names[axis], along.units, other->second, other->first));
   }
 
   void check_projection(const FieldSpec& field, const ArrayOutline& outline) {
     const auto& x = outline.coordinates[0];
     if (!outline.curvilinear.empty() && (!x || x->only_count)) {
-      warnings_.push_back(fmt::format(
-          "{}: its 2D coordinates {} are not used: it is taken as even on the deck's grid, and along "
-          "that grid's axes; if it is not, regrid it first",
-          field.where, fmt::join(outline.curvilinear, " and ")));
+      warnings_.push_back(
+          fmt::format("{}: its 2D coordinates {} are not used: it is taken as even on the deck's "
+                      "grid, and along "
+                      "that grid's axes; if it is not, regrid it first",
+                      field.where, fmt::join(outline.curvilinear, " and ")));
     }
     if (x && x->rotated && grid_.on_sphere()) {
       warnings_.push_back(fmt::format(
           "{}: {} is about a rotated pole, so x and y are not true longitude and latitude, and the "
-          "winds must be along the rotated axes", field.where, x->name));
+          "winds must be along the rotated axes",
+          field.where, x->name));
     }
   }
 
   void check_edges() {
-    const auto periodic = [&](int axis) { return deck_.settings.boundary[axis] == Boundary::periodic; };
+    const auto periodic = [&](int axis) {
+      return deck_.settings.boundary[axis] == Boundary::periodic;
+    };
     if (has_latitudes_ && periodic(1)) {
       warnings_.emplace_back(
           R"(latitude is periodic, so what leaves in the north comes back in the south; set boundary.y = "wall" or "open")");
     }
     const bool part = grid_.upper[0] - grid_.lower[0] < 360 - grid_.spacing(0) / 2;
-    if (periodic(0) && (regional_ || (part && (grid_.on_sphere() || (in_longitudes_ && deck_.grid_from_arrays))))) {
+    if (periodic(0) && (regional_ || (part && (grid_.on_sphere() ||
+                                               (in_longitudes_ && deck_.grid_from_arrays))))) {
       warnings_.emplace_back(
           R"(longitude is periodic on a region, so what leaves in the east comes back in the west; set boundary.x = "open" or "wall")");
     }
@@ -136,7 +154,8 @@ class GridChecks {
         warnings_.push_back(fmt::format(
             R"({}: has no value in cell {}, at {}, where `missing` gives it {:g}; tracer can flow into such cells )"
             R"(and gather there, so if they are land, give missing = "land")",
-            deck_.velocity.components[axis].where, cell_text(cell, grid_.dimensions), grid_.place_text(cell), *array->missing));
+            deck_.velocity.components[axis].where, cell_text(cell, grid_.dimensions),
+            grid_.place_text(cell), *array->missing));
         return;
       }
     }
@@ -148,7 +167,8 @@ class GridChecks {
     if (formula == nullptr || !formula->uses("x") || !(grid_.on_sphere() || in_longitudes_)) return;
     Grid coarse = grid_;
     const Index3 most = grid_.dimensions == 3 ? Index3{180, 90, 16} : Index3{720, 360, 1};
-    for (int axis = 0; axis < 3; ++axis) coarse.cells[axis] = std::min(grid_.cells[axis], most[axis]);
+    for (int axis = 0; axis < 3; ++axis)
+      coarse.cells[axis] = std::min(grid_.cells[axis], most[axis]);
     const auto peak = [&](double shift) {
       Grid moved = coarse;
       moved.lower[0] += shift;
@@ -156,7 +176,8 @@ class GridChecks {
       Patch values = formula->sample(moved, moved.box(), {}, 0);
       values.transform([](double value) { return std::isfinite(value) ? value : 0; });
       const auto [least, largest] = std::ranges::minmax_element(values.values);
-      return std::tuple(*largest - *least, *largest, moved.box().cell(largest - values.values.begin())[0]);
+      return std::tuple(*largest - *least, *largest,
+                        moved.box().cell(largest - values.values.begin())[0]);
     };
     const auto [range, height, column] = peak(0);
     for (const double shift : {-360.0, 360.0}) {
@@ -166,7 +187,8 @@ class GridChecks {
           at == (shift < 0 ? 0 : coarse.cells[0] - 1))
         continue;
       warnings_.push_back(fmt::format(
-          "{}: is largest near longitude {:g}, but x runs from {:g} to {:g}, and formulas do not wrap; {}",
+          "{}: is largest near longitude {:g}, but x runs from {:g} to {:g}, and formulas do not "
+          "wrap; {}",
           field.where, x, grid_.lower[0], grid_.upper[0],
           grid_.on_sphere() ? fmt::format("write that as {:g}, or use distance(x0, y0)", x - shift)
                             : fmt::format("write that as {:g}", x - shift)));
@@ -188,6 +210,8 @@ class GridChecks {
 
 }  // namespace
 
-std::vector<std::string> check_coordinates(const AdvectionDeck& deck) { return GridChecks(deck).all(); }
+std::vector<std::string> check_coordinates(const AdvectionDeck& deck) {
+  return GridChecks(deck).all();
+}
 
 }  // namespace windward

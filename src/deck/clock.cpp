@@ -32,8 +32,10 @@ double Clock::duration(const Deck& deck, const std::string& key) {
   constexpr double week = 7 * 86400;
   if (end == text.c_str() || !seconds || *seconds > week || !std::isfinite(count * *seconds) ||
       !std::ranges::all_of(unit, [](unsigned char c) { return std::isalpha(c); })) {
-    deck.refuse(key, fmt::format(R"(cannot read "{}"; write a number without quotes, or a duration )"
-                                 R"(such as "90s", "30m", "6h" or "1.5d")", text));
+    deck.refuse(key,
+                fmt::format(R"(cannot read "{}"; write a number without quotes, or a duration )"
+                            R"(such as "90s", "30m", "6h" or "1.5d")",
+                            text));
   }
   in_seconds_ = true;
   return count * *seconds;
@@ -41,7 +43,9 @@ double Clock::duration(const Deck& deck, const std::string& key) {
 
 std::optional<double> Clock::moment(const Deck& deck, const std::string& key) {
   if (const auto when = deck.date(key)) {
-    if (!date_) deck.refuse(key, "is a date, so time.start must be one too; or give a duration, such as \"10d\"");
+    if (!date_)
+      deck.refuse(key,
+                  "is a date, so time.start must be one too; or give a duration, such as \"10d\"");
     return *when - *date_;
   }
   if (deck.kind(key) == Deck::Kind::text) return duration(deck, key);

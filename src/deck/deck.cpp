@@ -83,7 +83,10 @@ std::string hint_for(const std::string& key, const std::string& prefix,
   const std::size_t dot = key.rfind('.') + 1;
   const std::string ending = "." + lower_case(key.substr(dot));
   // A known key must be nearer than this one, which is a few edits away.
-  const std::string too_far = lower_case(key) + std::string(key.size() < 5 ? 2 : key.size() < 12 ? 3 : 4, '?');
+  const std::string too_far = lower_case(key) + std::string(key.size() < 5    ? 2
+                                                            : key.size() < 12 ? 3
+                                                                              : 4,
+                                                            '?');
   std::vector<std::string> candidates{too_far};
   candidates.insert(candidates.end(), known.begin(), known.end());
   std::string guess = nearest(key, candidates);
@@ -98,10 +101,12 @@ std::string hint_for(const std::string& key, const std::string& prefix,
   const std::size_t depth = std::ranges::any_of(known, in_table) ? dot : 0;
   std::set<std::string> names;
   for (const std::string& other : known) {
-    if (depth == 0 || in_table(other)) names.insert(other.substr(depth, other.find('.', depth) - depth));
+    if (depth == 0 || in_table(other))
+      names.insert(other.substr(depth, other.find('.', depth) - depth));
   }
   const std::string holder = prefix + key.substr(0, depth);
-  return fmt::format("{} may have: {}", holder.empty() ? "a deck" : holder.substr(0, holder.size() - 1),
+  return fmt::format("{} may have: {}",
+                     holder.empty() ? "a deck" : holder.substr(0, holder.size() - 1),
                      fmt::join(names, ", "));
 }
 
@@ -279,7 +284,8 @@ std::optional<std::string> Deck::string(const std::string& key) const {
 std::optional<bool> Deck::flag(const std::string& key) const {
   const toml::node* node = document_->find(key);
   if (node == nullptr) return {};
-  if (!node->is_boolean()) refuse(key, "must be true or false, without quotes, not " + shown(*node));
+  if (!node->is_boolean())
+    refuse(key, "must be true or false, without quotes, not " + shown(*node));
   return node->as_boolean()->get();
 }
 

@@ -62,8 +62,8 @@ class Deck {
   /// The keys of a list's entries, for the getters above. A lone value is a list of one.
   [[nodiscard]] std::vector<std::string> entries(const std::string& key) const;
 
-  /// Refuses any key under `table` ("" for all) that is not `known`, and suggests one that is close.
-  /// Known keys are relative to the table, and what lies under them is not examined.
+  /// Refuses any key under `table` ("" for all) that is not `known`, and suggests one that is
+  /// close. Known keys are relative to the table, and what lies under them is not examined.
   void allow_only(const std::string& table, const std::vector<std::string>& known) const;
 
   /// "deck.toml:12: time.cfl"

@@ -13,15 +13,17 @@ DeckField::DeckField(FieldSpec spec, const Grid& grid, bool mask)
   if (!series) return;
   const ArrayOutline& outline = series->outline();
   if (series->changes()) {
-    throw InputError(fmt::format(
-        "{}: {} changes with time, as only a velocity may; choose one time, as in select = {{ {} = 0 }}",
-        spec_.where, outline.description, outline.time_name));
+    throw InputError(
+        fmt::format("{}: {} changes with time, as only a velocity may; choose one time, as in "
+                    "select = {{ {} = 0 }}",
+                    spec_.where, outline.description, outline.time_name));
   }
   const auto factor = spec_.array()->scale ? 1 : conversion(outline.units, spec_.units);
   if (!factor && spec_.array()->units) {
     throw InputError(fmt::format(
         R"({}: cannot convert its units, "{}", to {}; remove `units`, and give `scale` if it needs one)",
-        spec_.where, outline.units, spec_.units.empty() ? "tracer.units, which are not given" : spec_.units));
+        spec_.where, outline.units,
+        spec_.units.empty() ? "tracer.units, which are not given" : spec_.units));
   }
   array_ = std::make_shared<ArrayField>(
       spec_, grid, ArrayField::Reading{.factor = factor.value_or(1), .nearest = mask});
@@ -35,8 +37,9 @@ Patch DeckField::sample(const Box& box, double time) const {
 Patch sample_without_files(const FieldSpec& spec, const Grid& grid, const Box& box,
                            const OnFaces& on_faces, double time) {
   if (const auto value = spec.number()) return Patch(box, *value);
-  return checked_finite(std::get<Formula>(spec.source).sample(grid, box, on_faces, spec.start + time),
-                        grid, on_faces, spec.where);
+  return checked_finite(
+      std::get<Formula>(spec.source).sample(grid, box, on_faces, spec.start + time), grid, on_faces,
+      spec.where);
 }
 
 }  // namespace windward

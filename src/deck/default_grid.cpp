@@ -27,7 +27,8 @@ const Coordinates* centres_among(const std::vector<Candidate>& all) {
   const auto best = std::ranges::min_element(all, {}, order);
   if (best == all.end()) return nullptr;
   for (const Candidate& other : all) {
-    const double apart = std::abs(other.along->first() - best->along->first()) / best->along->spacing();
+    const double apart =
+        std::abs(other.along->first() - best->along->first()) / best->along->spacing();
     if (best->may_be_faces && std::abs(apart - 0.5) < 0.25 &&
         std::abs(other.along->count() - best->along->count()) <= 1)
       return other.along;
@@ -44,7 +45,8 @@ double tidied(double value) {
 Extent around(const Coordinates& c) {
   const auto count = static_cast<double>(c.count());
   if (!c.uneven) {
-    return {c.first() - c.spacing() / 2, c.first() + (count - 1) * c.spacing() + c.spacing() / 2, c.spacing()};
+    return {c.first() - c.spacing() / 2, c.first() + (count - 1) * c.spacing() + c.spacing() / 2,
+            c.spacing()};
   }
   const double lower = c.first() - (c.values[1] - c.first()) / 2;
   const double upper = c.last() + (c.last() - c.values[c.count() - 2]) / 2;
@@ -55,7 +57,8 @@ Extent longitudes_around(const Coordinates& c) {
   if (!c.global()) return around(c);
   const double spacing = 360 / static_cast<double>(c.count());
   const double lower = c.first() - spacing / 2;
-  const double from_zero = std::abs(std::remainder(lower, 180)) <= c.tolerance ? std::round(lower) : lower;
+  const double from_zero =
+      std::abs(std::remainder(lower, 180)) <= c.tolerance ? std::round(lower) : lower;
   return {from_zero, from_zero + 360, spacing};
 }
 
@@ -69,13 +72,16 @@ Extent latitudes_around(const Coordinates& c) {
   if (on_pole) extent = {c.first(), c.last()};
   if (std::abs(gaps[0]) < 0.99) extent.lower = -90;
   if (std::abs(gaps[1]) < 0.99) extent.upper = 90;
-  extent.spacing = (extent.upper - extent.lower) / static_cast<double>(c.count() - (on_pole ? 1 : 0));
+  extent.spacing =
+      (extent.upper - extent.lower) / static_cast<double>(c.count() - (on_pole ? 1 : 0));
   return extent;
 }
 
 Extent extent_on_sphere(const Coordinates* along, int axis) {
   if (along == nullptr) return axis == 0 ? Extent{0, 360} : axis == 1 ? Extent{-90, 90} : Extent{};
-  const Extent extent = axis == 0 ? longitudes_around(*along) : axis == 1 ? latitudes_around(*along) : around(*along);
+  const Extent extent = axis == 0   ? longitudes_around(*along)
+                        : axis == 1 ? latitudes_around(*along)
+                                    : around(*along);
   return {tidied(extent.lower), tidied(extent.upper), extent.spacing};
 }
 
@@ -94,7 +100,8 @@ std::vector<Extent> default_extents(const AdvectionDeck& deck, std::optional<int
     any = true;
     const ArrayOutline& outline = series->outline();
     dimensions = outline.arrangement.axes.count;
-    const bool is_wind = std::ranges::any_of(winds, [&](const FieldSpec& wind) { return &wind == field; });
+    const bool is_wind =
+        std::ranges::any_of(winds, [&](const FieldSpec& wind) { return &wind == field; });
     for (int axis = 0; axis < *dimensions; ++axis) {
       const auto& along = outline.coordinates[axis];
       if (on_sphere && axis < 2) field->naming_errors([&] { require_degrees(outline, axis); });
@@ -106,7 +113,8 @@ std::vector<Extent> default_extents(const AdvectionDeck& deck, std::optional<int
   }
   if (!any && !on_sphere) return {};
   if (on_sphere && dimensions == 1)
-    throw InputError("a sphere needs longitude and latitude, but the deck's arrays have only one axis");
+    throw InputError(
+        "a sphere needs longitude and latitude, but the deck's arrays have only one axis");
 
   std::vector<Extent> extents;
   for (int axis = 0; axis < dimensions.value_or(2); ++axis) {
@@ -119,8 +127,10 @@ std::vector<Extent> default_extents(const AdvectionDeck& deck, std::optional<int
       if (const auto series = field->series(dimensions, on_sphere))
         field->naming_errors([&] { refuse_curvilinear(series->outline(), axis); });
     }
-    throw InputError(fmt::format("the deck has no [grid], and its arrays have no coordinates along {}; give "
-                                 "grid.cells, grid.lower and grid.upper", axis_names[axis]));
+    throw InputError(
+        fmt::format("the deck has no [grid], and its arrays have no coordinates along {}; give "
+                    "grid.cells, grid.lower and grid.upper",
+                    axis_names[axis]));
   }
   return extents;
 }

@@ -26,7 +26,8 @@ std::optional<Field> land_of(const AdvectionDeck& deck, const Lazy<Winds>& winds
   return field_of([=](const Box& box) {
     Patch land = (*gaps)(box);
     const Patch more = given(box);
-    for (Index i = 0; i < box.volume(); ++i) land.values[i] = more.values[i] != 0 ? 1 : land.values[i];
+    for (Index i = 0; i < box.volume(); ++i)
+      land.values[i] = more.values[i] != 0 ? 1 : land.values[i];
     return land;
   });
 }
@@ -62,12 +63,12 @@ Description AdvectionDeck::describe() const {
   const Lazy<Winds> winds([deck = *this] { return Winds(deck); });
   description.land = land_of(*this, winds);
   if ((has_start || velocity.interval) && !winds->times().empty()) {
-    description.changing_flow = ChangingFlow{
-        winds->times(),
-        [winds, specs = velocity, on = grid](std::size_t level) {
-          return flow_at(specs, on, winds, winds->times()[level]);
-        },
-        velocity.hold};
+    description.changing_flow =
+        ChangingFlow{winds->times(),
+                     [winds, specs = velocity, on = grid](std::size_t level) {
+                       return flow_at(specs, on, winds, winds->times()[level]);
+                     },
+                     velocity.hold};
     for (int axis = 0; axis < 3; ++axis) {
       description.changing_flow->moves[axis] =
           velocity.streamfunction ? axis < 2 : velocity.components[axis].number() != 0.0;
@@ -80,11 +81,23 @@ Description AdvectionDeck::describe() const {
 
 Splitting AdvectionDeck::splitting() const {
   const bool numbers = !velocity.streamfunction && !grid.on_sphere() && !land &&
-                       std::ranges::all_of(velocity.components, [](const FieldSpec& field) { return field.number().has_value(); });
+                       std::ranges::all_of(velocity.components, [](const FieldSpec& field) {
+                         return field.number().has_value();
+                       });
   return settings.splitting.value_or(numbers ? Splitting::fixed : Splitting::alternating);
 }
 
-std::vector<const FieldSpec*> AdvectionDeck::fields() const { return fields_of<const FieldSpec>(*this); }
+std::vector<const FieldSpec*> AdvectionDeck::fields() const {
+  return fields_of<const FieldSpec>(*this);
+}
 std::vector<FieldSpec*> AdvectionDeck::fields() { return fields_of<FieldSpec>(*this); }
+
+std::vector<ArraySpec*> AdvectionDeck::arrays() {
+  std::vector<ArraySpec*> result;
+  for (FieldSpec* field : fields()) {
+    if (auto* array = std::get_if<ArraySpec>(&field->source)) result.push_back(array);
+  }
+  return result;
+}
 
 }  // namespace windward

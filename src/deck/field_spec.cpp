@@ -25,7 +25,8 @@ void check_array_keys(const Deck& deck, const std::string& key) {
   for (const char* name : {".units", ".interpolate"})
     only_for(!key.starts_with("reduce."), name, "arrays on a grid");
   const std::string missing = key + ".missing";
-  if (deck.kind(missing) == Deck::Kind::text && (!velocity || lower_case(*deck.string(missing)) != "land"))
+  if (deck.kind(missing) == Deck::Kind::text &&
+      (!velocity || lower_case(*deck.string(missing)) != "land"))
     deck.refuse(missing, R"(must be a number, without quotes, or on a velocity "land")");
 }
 
@@ -39,10 +40,11 @@ void parse_files(const Deck& deck, const std::string& key, ArraySpec& array) {
   if (array.patterns.empty() || !dataset)
     deck.refuse(key, R"(write an array as { file = "in.h5", dataset = "q" })");
   array.dataset = *dataset;
-  find_files(array, deck.folder());
-  if (!array.others.empty() && !key.starts_with("velocity.")) {
-    deck.refuse(key + ".file", fmt::format("names {} files, but only a velocity can be a series; name one",
-                                           array.others.size() + 1));
+  array.files = find_files(array.patterns, deck.folder());
+  if (array.files.size() > 1 && !key.starts_with("velocity.")) {
+    deck.refuse(key + ".file",
+                fmt::format("names {} files, but only a velocity can be a series; name one",
+                            array.files.size()));
   }
 }
 
@@ -101,26 +103,14 @@ bool FieldSpec::uses_time() const {
 std::shared_ptr<const Series> FieldSpec::series(std::optional<int> dimensions,
                                                 bool on_sphere) const {
   if (array() == nullptr) return nullptr;
-  std::vector paths{array()->path};
-  for (const ArraySpec& other : array()->others) paths.push_back(other.path);
   const std::lock_guard lock(opened->mutex);
-  if (opened->paths != paths ||
+  if (opened->files != array()->files ||
       (dimensions && dimensions != opened->series->outline().arrangement.axes.count)) {
-    opened->series = naming_errors([&] { return std::make_shared<Series>(*array(), dimensions, on_sphere); });
-    opened->paths = paths;
+    opened->series =
+        naming_errors([&] { return std::make_shared<Series>(*array(), dimensions, on_sphere); });
+    opened->files = array()->files;
   }
   return opened->series;
-}
-
-std::vector<ArraySpec*> files_of(const std::vector<FieldSpec*>& fields) {
-  std::vector<ArraySpec*> files;
-  for (FieldSpec* field : fields) {
-    auto* const array = std::get_if<ArraySpec>(&field->source);
-    if (array == nullptr) continue;
-    files.push_back(array);
-    for (ArraySpec& other : array->others) files.push_back(&other);
-  }
-  return files;
 }
 
 std::optional<Formula> parse_formula(const Deck& deck, const std::string& key,

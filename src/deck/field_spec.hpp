@@ -29,7 +29,7 @@ struct FieldSpec {
   /// What its files were found to hold, which copies share.
   struct Opened {
     std::mutex mutex;
-    std::vector<std::filesystem::path> paths;
+    std::vector<InputFile> files;
     std::shared_ptr<const Series> series;
   };
   std::shared_ptr<Opened> opened = std::make_shared<Opened>();
@@ -52,9 +52,6 @@ struct FieldSpec {
     }
   }
 };
-
-/// Each file of those that are arrays.
-std::vector<ArraySpec*> files_of(const std::vector<FieldSpec*>& fields);
 
 /// Nothing if the key is absent. A formula may use `variables`.
 std::optional<FieldSpec> parse_field(const Deck& deck, const std::string& key,

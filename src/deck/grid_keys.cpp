@@ -41,7 +41,8 @@ std::optional<int> given_dimensions(const Deck& deck, bool on_sphere) {
 void follow_longitudes(Extent& x, std::optional<double> lower, std::optional<double> upper) {
   if (lower.has_value() == upper.has_value()) return;
   if (x.upper - x.lower < 360 - pole_tolerance) {
-    const double turns = std::round((lower.value_or(upper.value_or(0)) - (x.lower + x.upper) / 2) / 360);
+    const double turns =
+        std::round((lower.value_or(upper.value_or(0)) - (x.lower + x.upper) / 2) / 360);
     x.lower += 360 * turns;
     x.upper += 360 * turns;
   } else if (lower && (*lower <= x.lower + x.spacing || *lower >= x.upper)) {
@@ -65,8 +66,11 @@ void write_defaults(Deck& deck, std::vector<Extent> extents, bool on_sphere) {
     if (std::ssize(lower) == axis) lower.push_back(extent.lower);
     if (std::ssize(upper) == axis) upper.push_back(extent.upper);
     if (deck.has("grid.cells")) continue;
-    if (extent.spacing == 0) deck.refuse("grid.cells", "is needed where no array gives a spacing, such as cells = [360, 180]");
-    cells.push_back(std::llround(std::clamp((upper[axis] - lower[axis]) / extent.spacing, 1.0, 0x1p31)));
+    if (extent.spacing == 0)
+      deck.refuse("grid.cells",
+                  "is needed where no array gives a spacing, such as cells = [360, 180]");
+    cells.push_back(
+        std::llround(std::clamp((upper[axis] - lower[axis]) / extent.spacing, 1.0, 0x1p31)));
   }
   if (!deck.has("grid.cells")) deck.set_list<Index>("grid.cells", cells);
   if (!deck.has("grid.lower")) deck.set_list<double>("grid.lower", lower);
@@ -91,7 +95,8 @@ void complete_grid(Deck& deck, AdvectionDeck& result, bool on_sphere) {
 
 Grid given_grid(const Deck& deck) {
   const std::vector<std::string> cells = deck.entries("grid.cells");
-  if (cells.empty()) deck.refuse("grid.cells", "needs one, two or three entries, such as cells = [256, 256]");
+  if (cells.empty())
+    deck.refuse("grid.cells", "needs one, two or three entries, such as cells = [256, 256]");
   Grid grid;
   grid.dimensions = static_cast<int>(cells.size());
   std::ranges::copy(parse_corner(deck, "grid.lower", grid.dimensions), grid.lower.begin());
@@ -101,11 +106,15 @@ Grid given_grid(const Deck& deck) {
     grid.cells[axis] = deck.whole(cells[axis], 1, longest_axis).value();
     volume *= static_cast<double>(grid.cells[axis]);
     if (grid.upper[axis] <= grid.lower[axis] || !std::isnormal(grid.spacing(axis))) {
-      const bool longitudes = axis == 0 && grid.lower[0] - grid.upper[0] < 360 && deck.has("grid.geometry");
-      deck.refuse("grid.upper", fmt::format("must lie a finite way above grid.lower, but {} runs "
-                                            "from {} to {}{}",
-                                            axis_names[axis], grid.lower[axis], grid.upper[axis],
-                                            longitudes ? fmt::format("; to cross 0 or 180 degrees, write {}", grid.upper[0] + 360) : ""));
+      const bool longitudes =
+          axis == 0 && grid.lower[0] - grid.upper[0] < 360 && deck.has("grid.geometry");
+      deck.refuse("grid.upper",
+                  fmt::format("must lie a finite way above grid.lower, but {} runs "
+                              "from {} to {}{}",
+                              axis_names[axis], grid.lower[axis], grid.upper[axis],
+                              longitudes ? fmt::format("; to cross 0 or 180 degrees, write {}",
+                                                       grid.upper[0] + 360)
+                                         : ""));
     }
   }
   // Far beyond any machine, and near where counts of bytes would overflow.
@@ -121,16 +130,20 @@ Grid given_grid(const Deck& deck) {
 
 void put_on_sphere(const Deck& deck, Grid& grid) {
   grid.radius = deck.number("grid.radius").value_or(earth_radius);
-  if (grid.radius <= 0) deck.refuse("grid.radius", fmt::format("must be above 0, not {}", grid.radius));
-  if (grid.at_nodes) deck.refuse("grid.sample_at", "a sphere's values are means over its cells; remove the key");
+  if (grid.radius <= 0)
+    deck.refuse("grid.radius", fmt::format("must be above 0, not {}", grid.radius));
+  if (grid.at_nodes)
+    deck.refuse("grid.sample_at", "a sphere's values are means over its cells; remove the key");
   if (grid.lower[1] < -90 || grid.upper[1] > 90) {
-    deck.refuse(grid.lower[1] < -90 ? "grid.lower" : "grid.upper",
-                fmt::format("the second entry is a latitude, from -90 to 90, but y runs from {} to {}",
-                            grid.lower[1], grid.upper[1]));
+    deck.refuse(
+        grid.lower[1] < -90 ? "grid.lower" : "grid.upper",
+        fmt::format("the second entry is a latitude, from -90 to 90, but y runs from {} to {}",
+                    grid.lower[1], grid.upper[1]));
   }
   if (grid.upper[0] - grid.lower[0] > 360 + pole_tolerance) {
-    deck.refuse("grid.upper", fmt::format("longitudes can span 360 degrees at most, but x runs from {} to {}",
-                                          grid.lower[0], grid.upper[0]));
+    deck.refuse("grid.upper",
+                fmt::format("longitudes can span 360 degrees at most, but x runs from {} to {}",
+                            grid.lower[0], grid.upper[0]));
   }
 }
 

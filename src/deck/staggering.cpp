@@ -43,7 +43,9 @@ std::optional<double> first_centre(const AdvectionDeck& deck, const ArrayOutline
 
 /// Models give faces a dimension of their own.
 void refuse_unknown_faces(const AdvectionDeck& deck, const ArrayOutline& own, int axis) {
-  const auto telling = [](const std::string& name) { return name.find("dim_") == std::string::npos; };
+  const auto telling = [](const std::string& name) {
+    return name.find("dim_") == std::string::npos;
+  };
   const std::string& name = own.names[axis];
   for (const ArrayOutline* other : outlines_in_cells(deck, axis)) {
     const std::string& theirs = other->names[axis];
@@ -72,7 +74,8 @@ Stagger stagger_of(const AdvectionDeck& deck, int axis) {
   const Coordinates& along = *own.coordinates[axis];
   const double offset = along.first() - first_centre(deck, own, axis).value_or(along.first());
   const auto lies_at = [&](double cells) {
-    return std::abs(offset - cells * along.spacing()) <= std::min(4 * along.tolerance, along.spacing() / 5);
+    return std::abs(offset - cells * along.spacing()) <=
+           std::min(4 * along.tolerance, along.spacing() / 5);
   };
   if (lies_at(-0.5)) return spare == 1 ? Stagger::outer : Stagger::lower;
   if (lies_at(0.5) && spare != 1) return spare == -1 ? Stagger::inner : Stagger::upper;

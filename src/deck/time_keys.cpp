@@ -10,14 +10,16 @@ namespace windward {
 namespace {
 
 bool gives_dates(const Deck& deck) {
-  return deck.date("time.end") || std::ranges::any_of(deck.entries("source"), [&](const std::string& key) {
+  return deck.date("time.end") ||
+         std::ranges::any_of(deck.entries("source"), [&](const std::string& key) {
            return deck.date(key + ".from") || deck.date(key + ".until");
          });
 }
 
 /// The winds that change. A stored deck is read before its files are found, so one that cannot be
 /// opened is refused only when it is needed.
-std::vector<std::shared_ptr<const Series>> changing_winds(const Deck& deck, const AdvectionDeck& result) {
+std::vector<std::shared_ptr<const Series>> changing_winds(const Deck& deck,
+                                                          const AdvectionDeck& result) {
   std::vector<std::shared_ptr<const Series>> changing;
   for (const FieldSpec& field : result.velocity.components) {
     try {
@@ -33,12 +35,17 @@ std::vector<std::shared_ptr<const Series>> changing_winds(const Deck& deck, cons
 void parse_start(Deck& deck, AdvectionDeck& result) {
   const auto changing = changing_winds(deck, result);
   if (!changing.empty()) {
-    const Times& times = std::ranges::max(changing, {}, [](const auto& s) { return s->times().values.front(); })->times();
+    const Times& times = std::ranges::max(changing, {}, [](const auto& s) {
+                           return s->times().values.front();
+                         })->times();
     const double first = times.values.front();
     if (!deck.has("time.start"))
-      deck.set("time.start=" + (times.kind == Times::Kind::dates ? date_text(first) : fmt::to_string(first)));
-    const auto& shortest = std::ranges::min(changing, {}, [](const auto& s) { return s->times().values.back(); });
-    result.timing.flow_end = "the winds end at " + shortest->place_of(shortest->times().values.size() - 1);
+      deck.set("time.start=" +
+               (times.kind == Times::Kind::dates ? date_text(first) : fmt::to_string(first)));
+    const auto& shortest =
+        std::ranges::min(changing, {}, [](const auto& s) { return s->times().values.back(); });
+    result.timing.flow_end =
+        "the winds end at " + shortest->place_of(shortest->times().values.size() - 1);
   }
   result.has_start = deck.has("time.start");
   result.clock = Clock(deck);
@@ -64,13 +71,15 @@ void parse_steps(const Deck& deck, Clock& clock, Timing& time, Description& sett
   time.end = clock.moment(deck, "time.end");
   if (time.end && *time.end < 0) {
     deck.refuse("time.end", deck.has("time.start")
-                                ? fmt::format("is {}, which is before the start, {}", clock.text(*time.end), clock.text(0))
+                                ? fmt::format("is {}, which is before the start, {}",
+                                              clock.text(*time.end), clock.text(0))
                                 : fmt::format("must be 0 or more, not {}", *time.end));
   }
   time.steps = deck.whole("time.steps", 0, most_steps);
   settings.dt = clock.span(deck, "time.dt");
   settings.cfl = deck.number("time.cfl").value_or(settings.cfl);
-  if (settings.cfl <= 0) deck.refuse("time.cfl", fmt::format("must be above 0, not {}", settings.cfl));
+  if (settings.cfl <= 0)
+    deck.refuse("time.cfl", fmt::format("must be above 0, not {}", settings.cfl));
   time.where = deck.where(settings.dt ? "time.dt" : "time.cfl");
   if (!time.end && !time.steps) deck.refuse("time", "give time.end or time.steps");
   if (settings.dt && deck.has("time.cfl")) deck.refuse("time.dt", "give dt or cfl, not both");
@@ -92,20 +101,17 @@ void parse_samples(Deck& deck, AdvectionDeck& result) {
   const Timing& time = result.timing;
   if (!time.end && !result.settings.dt)
     deck.refuse("time", "cfl must know how fast a velocity in t gets; give time.end, or time.dt");
-  const double end = time.end ? *time.end : static_cast<double>(time.steps.value()) * *result.settings.dt;
+  const double end = result.planned_end();
 
   constexpr double default_intervals = 200;
   velocity.interval = given.value_or(end > 0 ? end / default_intervals : 1);
   velocity.interval_is_default = !given;
   if (!given) deck.set(fmt::format("{}={}", key, *velocity.interval));
-  constexpr Index most_intervals = 1'000'000;
+  constexpr Index most_intervals = VelocitySpec::most_intervals;
   if (end / *velocity.interval > most_intervals) {
     deck.refuse(key, fmt::format("would sample the flow over {} times; give {:.3g} or more",
                                  count_text(most_intervals), 1.01 * end / most_intervals));
   }
-  // A step of the deck's own may pass the end.
-  const double reach = std::max(2 * end, end + result.settings.dt.value_or(0));
-  velocity.samples = static_cast<Index>(std::min(reach / *velocity.interval, 4.0 * most_intervals)) + 2;
 }
 
 void parse_output(const Deck& deck, AdvectionDeck& result) {

@@ -44,29 +44,38 @@ class WindUnits {
     const std::string& units = outline_.units;
     if (flat_degrees() && !lower_case(units).starts_with("deg")) return refuse_degrees(), 1;
     if (units.empty()) {
-      if (horizontal_on_sphere()) warn(R"(has no units, and is taken as m/s; give units = "m/s", or what it is in)");
+      if (horizontal_on_sphere())
+        warn(R"(has no units, and is taken as m/s; give units = "m/s", or what it is in)");
       return sign();
     }
     if (length_.empty()) return check_without_length(in_seconds), sign();
 
-    const bool converts = in_seconds || field_.array()->units || field_.array()->interpolate == true;
+    const bool converts =
+        in_seconds || field_.array()->units || field_.array()->interpolate == true;
     if (!per_second_) {
-      if (converts || (is_known(length_) && (conversion(units, "m/s") || conversion(units, "Pa/s")))) {
-        refuse(fmt::format(R"(the wind is in "{}", which cannot be converted to {}/s; give `units` if the )"
-                           "file's are wrong, or else a `scale` that converts it", units, length_));
+      if (converts ||
+          (is_known(length_) && (conversion(units, "m/s") || conversion(units, "Pa/s")))) {
+        refuse(fmt::format(
+            R"(the wind is in "{}", which cannot be converted to {}/s; give `units` if the )"
+            "file's are wrong, or else a `scale` that converts it",
+            units, length_));
       }
       return sign();
     }
     if (own_time && !in_seconds) return sign();
     if (converts || *per_second_ == 1) return sign() * *per_second_;
-    if (deck_.timing.steady_factor && near(deck_.timing.factor(0), *per_second_, 1e-3)) return sign();
-    refuse(fmt::format(R"(the wind is in {}, but {} is in {}; give scale = {} for times in seconds, or give )"
-                       R"(time.end with its unit, such as "6h", to have it converted)",
-                       units, axis_names[axis_], length_, sign(false) * *per_second_));
+    if (deck_.timing.steady_factor && near(deck_.timing.factor(0), *per_second_, 1e-3))
+      return sign();
+    refuse(fmt::format(
+        R"(the wind is in {}, but {} is in {}; give scale = {} for times in seconds, or give )"
+        R"(time.end with its unit, such as "6h", to have it converted)",
+        units, axis_names[axis_], length_, sign(false) * *per_second_));
   }
 
  private:
-  static bool is_known(const std::string& length) { return conversion(length, "m") || is_pressure(length); }
+  static bool is_known(const std::string& length) {
+    return conversion(length, "m") || is_pressure(length);
+  }
   [[nodiscard]] bool horizontal_on_sphere() const { return deck_.grid.on_sphere() && axis_ < 2; }
 
   /// A deck's own grid may be in other units than the file's, such as metres.
@@ -81,7 +90,9 @@ class WindUnits {
     const double ratio = deck_.grid.spacing(axis_) / along_->spacing();
     if (field_.array()->interpolate.value_or(deck_.grid.on_sphere()) || near(ratio, 1, 0.01))
       return along_->in_degrees ? "degree" : along_->units;
-    return !along_->in_degrees && near(ratio, conversion(along_->units, "m").value_or(0), 0.01) ? "m" : "";
+    return !along_->in_degrees && near(ratio, conversion(along_->units, "m").value_or(0), 0.01)
+               ? "m"
+               : "";
   }
 
   /// -1 if the wind counts upward and the axis downward, or the reverse.
@@ -89,9 +100,10 @@ class WindUnits {
     if (along_ == nullptr || along_->positive.empty() || is_pressure(along_->units)) return 1;
     if (!outline_.positive.empty()) return outline_.positive == along_->positive ? 1 : -1;
     if (with_warning && along_->positive == "down") {
-      warn(fmt::format(R"({} has positive = "down", and the velocity does not say which way it counts; )"
-                       "it is taken as downward, so give scale = {:g} if it is upward, or else scale = {:g}",
-                       along_->name, -per_second_.value_or(1), per_second_.value_or(1)));
+      warn(fmt::format(
+          R"({} has positive = "down", and the velocity does not say which way it counts; )"
+          "it is taken as downward, so give scale = {:g} if it is upward, or else scale = {:g}",
+          along_->name, -per_second_.value_or(1), per_second_.value_or(1)));
     }
     return 1;
   }
@@ -104,7 +116,8 @@ class WindUnits {
         R"(velocity.y scale = "{1}/{2}"; or, better, set grid.geometry = "sphere")",
         metres.value_or(1) == 1 ? "m/s" : units, metres.value_or(1), metres_per_degree);
     if (!units.empty())
-      refuse(fmt::format("the wind is in {}, but {} is in degrees; {}", units, axis_names[axis_], cure));
+      refuse(fmt::format("the wind is in {}, but {} is in degrees; {}", units, axis_names[axis_],
+                         cure));
     warn("has no units, and is taken as degrees per unit of time; " + cure);
   }
 
@@ -112,14 +125,16 @@ class WindUnits {
     const std::optional<double> metres = conversion(outline_.units, "m/s");
     if (along_ != nullptr && along_->only_count && deck_.grid_from_arrays &&
         (metres || conversion(outline_.units, "Pa/s"))) {
-      refuse(fmt::format("the wind is in {}, but the coordinate {} has no units and only counts the "
-                         "cells; give a `scale` of 1 over the cells' size{}",
-                         outline_.units, along_->name,
-                         deck_.grid.on_sphere() ? "" : ", or grid.cells, grid.lower and grid.upper as lengths"));
+      refuse(fmt::format(
+          "the wind is in {}, but the coordinate {} has no units and only counts the "
+          "cells; give a `scale` of 1 over the cells' size{}",
+          outline_.units, along_->name,
+          deck_.grid.on_sphere() ? "" : ", or grid.cells, grid.lower and grid.upper as lengths"));
     }
     if (metres.value_or(1) != 1 && (in_seconds || field_.array()->units)) {
-      refuse(fmt::format("the wind is in {}, but nothing says what {} is in; if it is metres, give scale = {}",
-                         outline_.units, axis_names[axis_], *metres));
+      refuse(fmt::format(
+          "the wind is in {}, but nothing says what {} is in; if it is metres, give scale = {}",
+          outline_.units, axis_names[axis_], *metres));
     }
   }
 
@@ -139,30 +154,35 @@ class WindUnits {
     std::pair<double, double> middle;
     constexpr Index parts = 8;
     for (Index i = 1; i < parts; ++i) {
-      const Index3 cell{grid.cells[0] * i / parts, grid.cells[1] * i / parts, grid.cells[2] * i / parts};
+      const Index3 cell{grid.cells[0] * i / parts, grid.cells[1] * i / parts,
+                        grid.cells[2] * i / parts};
       const std::optional<double> implied = implied_scale(grid.coordinate(1, cell[1]));
       if (!implied) return;
       const double given = field_.array()->scale->sample(grid, Box::around(cell), {}, 0).values[0];
       if (is_plausible(given, *implied) || is_plausible(given * factor, *implied)) return;
       if (i == parts / 2) middle = {given, *implied};
     }
-    warn(fmt::format("its scale is {:.3g} in mid-grid, but a wind in {} on a grid in {} needs {:.3g} for "
-                     "times in seconds; a scale takes the place of any conversion, so check the units",
-                     middle.first, outline_.units, length_, middle.second));
+    warn(fmt::format(
+        "its scale is {:.3g} in mid-grid, but a wind in {} on a grid in {} needs {:.3g} for "
+        "times in seconds; a scale takes the place of any conversion, so check the units",
+        middle.first, outline_.units, length_, middle.second));
   }
 
   [[nodiscard]] bool is_plausible(double given, double implied) const {
     if (implied < 0 && given > 0) return false;
     const double ratio = std::abs(given / implied);
     const bool may_be_hours = !deck_.grid.on_sphere() && !deck_.clock.in_seconds();
-    if (given == 0 || (may_be_hours && (near(ratio, 3600, 0.02) || near(ratio, 86400, 0.02)))) return true;
+    if (given == 0 || (may_be_hours && (near(ratio, 3600, 0.02) || near(ratio, 86400, 0.02))))
+      return true;
     // One that is nearer to 1 than to what is needed has probably left the conversion out.
     const double off = std::abs(std::log(ratio));
     return off <= std::log(3.0) && off <= std::abs(std::log(std::abs(given))) + 0.1;
   }
 
   void warn(const std::string& text) const { warnings_.push_back(field_.where + ": " + text); }
-  [[noreturn]] void refuse(const std::string& text) const { throw InputError(field_.where + ": " + text); }
+  [[noreturn]] void refuse(const std::string& text) const {
+    throw InputError(field_.where + ": " + text);
+  }
 
   const AdvectionDeck& deck_;
   int axis_;
@@ -182,12 +202,15 @@ std::array<double, 3> unit_factors(const AdvectionDeck& deck, std::vector<std::s
   std::array<std::optional<WindUnits>, 3> winds;
   std::vector<double> periods;
   for (int axis = 0; axis < deck.grid.dimensions; ++axis) {
-    const auto series = deck.velocity.components[axis].series(deck.grid.dimensions, deck.grid.on_sphere());
+    const auto series =
+        deck.velocity.components[axis].series(deck.grid.dimensions, deck.grid.on_sphere());
     if (!series) continue;
     in_seconds = in_seconds || series->times().kind != Times::Kind::without_units;
-    if (const auto period = winds[axis].emplace(deck, axis, warnings).period()) periods.push_back(*period);
+    if (const auto period = winds[axis].emplace(deck, axis, warnings).period())
+      periods.push_back(*period);
   }
-  const bool own_time = std::ranges::all_of(periods, [&](double p) { return p > 0 && p == periods[0]; });
+  const bool own_time =
+      std::ranges::all_of(periods, [&](double p) { return p > 0 && p == periods[0]; });
   std::array<double, 3> factors{1, 1, 1};
   for (int axis = 0; axis < 3; ++axis) {
     if (winds[axis]) factors[axis] = winds[axis]->factor(in_seconds, own_time);
@@ -197,7 +220,8 @@ std::array<double, 3> unit_factors(const AdvectionDeck& deck, std::vector<std::s
 
 const Coordinates* wind_coordinates(const AdvectionDeck& deck, int axis) {
   for (const int component : {axis, 0, 1, 2}) {
-    const auto series = deck.velocity.components[component].series(deck.grid.dimensions, deck.grid.on_sphere());
+    const auto series =
+        deck.velocity.components[component].series(deck.grid.dimensions, deck.grid.on_sphere());
     if (series && series->outline().coordinates[axis]) return &*series->outline().coordinates[axis];
   }
   return nullptr;

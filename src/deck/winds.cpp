@@ -18,13 +18,15 @@ std::optional<std::string> clock_conflict(const AdvectionDeck& deck, const Serie
   if (times.kind == Times::Kind::without_units &&
       (deck.grid.on_sphere() || deck.clock.in_seconds() || !series.outline().units.empty()))
     return fmt::format(R"(has times without units; {}, or "hours", or choose one time, as in )"
-                       "select = {{ {} = 0 }}", cure, series.outline().time_name);
+                       "select = {{ {} = 0 }}",
+                       cure, series.outline().time_name);
   if (!deck.has_start) return "changes with time, so the deck needs a time.start";
   if (dated && !deck.clock.date()) {
     return fmt::format("has dates, so time.start must be one, such as its first: {}",
                        times.text(times.values.front()));
   }
-  if (!dated && deck.clock.date()) return "has times without dates, but the start is a date; " + cure;
+  if (!dated && deck.clock.date())
+    return "has times without dates, but the start is a date; " + cure;
   return {};
 }
 
@@ -48,7 +50,7 @@ Winds::Winds(const AdvectionDeck& deck) {
         field, deck.grid, ArrayField::Reading{axis, stagger_of(deck, axis), factors[axis]});
     warn_of_gaps(deck, axis);
   }
-  merge_times(deck.velocity);
+  merge_times(deck);
 }
 
 void Winds::take_times(const AdvectionDeck& deck, int axis) {
@@ -56,21 +58,25 @@ void Winds::take_times(const AdvectionDeck& deck, int axis) {
   const auto series = field.series(deck.grid.dimensions, deck.grid.on_sphere());
   if (!series || !series->changes()) return;
   if (const auto conflict = clock_conflict(deck, *series))
-    throw InputError(fmt::format("{}: {} {}", field.where, series->outline().description, *conflict));
+    throw InputError(
+        fmt::format("{}: {} {}", field.where, series->outline().description, *conflict));
 
   std::vector<double>& times = own_times_[axis] = series->times().values;
   for (double& time : times) time -= deck.clock.date().value_or(deck.clock.start());
   const auto refuse = [&](const char* verb, std::size_t level, double asked, const char* cure) {
-    throw InputError(fmt::format("{0}: the winds {1} at {2}, but the run would {1} at {3}; {4}, or add files",
-                                 field.where, verb, series->place_of(level), deck.clock.text(asked), cure));
+    throw InputError(
+        fmt::format("{0}: the winds {1} at {2}, but the run would {1} at {3}; {4}, or add files",
+                    field.where, verb, series->place_of(level), deck.clock.text(asked), cure));
   };
   if (times.front() > 0) refuse("begin", 0, 0, "give a later time.start");
   if (times.back() < 0) {
-    throw InputError(fmt::format("{}: the winds end at {}, before the run's start at {}; give an earlier time.start",
-                                 field.where, series->place_of(times.size() - 1), deck.clock.text(0)));
+    throw InputError(fmt::format(
+        "{}: the winds end at {}, before the run's start at {}; give an earlier time.start",
+        field.where, series->place_of(times.size() - 1), deck.clock.text(0)));
   }
   const double end = deck.timing.end.value_or(0);
-  if (end * (1 - forgiven) > times.back()) refuse("end", times.size() - 1, end, "give an earlier time.end");
+  if (end * (1 - forgiven) > times.back())
+    refuse("end", times.size() - 1, end, "give an earlier time.end");
 }
 
 void Winds::warn_of_gaps(const AdvectionDeck& deck, int axis) {
@@ -81,7 +87,8 @@ void Winds::warn_of_gaps(const AdvectionDeck& deck, int axis) {
   std::ranges::sort(steps);
   const double usual = steps[(steps.size() - 1) / 2];
   std::vector<std::size_t> gaps;
-  for (std::size_t i = level_at(axis, 0); i + 1 < times.size() && times[i] < deck.timing.end.value_or(times.back()); ++i) {
+  for (std::size_t i = level_at(axis, 0);
+       i + 1 < times.size() && times[i] < deck.timing.end.value_or(times.back()); ++i) {
     if (times[i + 1] - times[i] > 1.5 * usual) gaps.push_back(i);
   }
   if (gaps.empty()) return;
@@ -92,17 +99,26 @@ void Winds::warn_of_gaps(const AdvectionDeck& deck, int axis) {
       "taken as linear across it, unless you add what is lacking",
       deck.velocity.components[axis].where, span_text(times[gaps[0] + 1] - times[gaps[0]], seconds),
       series.place_of(gaps[0]), series.place_of(gaps[0] + 1), span_text(usual, seconds),
-      gaps.size() > 1 ? fmt::format(", and {} later", count_text(std::ssize(gaps) - 1, "more gap")) : ""));
+      gaps.size() > 1 ? fmt::format(", and {} later", count_text(std::ssize(gaps) - 1, "more gap"))
+                      : ""));
 }
 
-void Winds::merge_times(const VelocitySpec& velocity) {
-  for (Index i = 0; i < velocity.samples; ++i)
-    times_.push_back(static_cast<double>(i) * velocity.interval.value());
-  for (const std::vector<double>& own : own_times_) times_.insert(times_.end(), own.begin(), own.end());
+void Winds::merge_times(const AdvectionDeck& deck) {
+  if (const auto interval = deck.velocity.interval) {
+    // The last steps look past the end, by up to half of the time for which a flow is held.
+    const double end = deck.planned_end();
+    const double reach = end + std::max(end, deck.settings.dt.value_or(0));
+    const auto last =
+        static_cast<Index>(std::min(reach / *interval, 4.0 * VelocitySpec::most_intervals)) + 1;
+    for (Index i = 0; i <= last; ++i) times_.push_back(static_cast<double>(i) * *interval);
+  }
+  for (const std::vector<double>& own : own_times_)
+    times_.insert(times_.end(), own.begin(), own.end());
   std::ranges::sort(times_);
   times_.erase(std::unique(times_.begin(), times_.end()), times_.end());
   for (const std::vector<double>& own : own_times_) {
-    if (!own.empty()) std::erase_if(times_, [&](double time) { return time < own.front() || time > own.back(); });
+    if (!own.empty())
+      std::erase_if(times_, [&](double time) { return time < own.front() || time > own.back(); });
   }
 }
 
@@ -124,7 +140,8 @@ Source Winds::component(int axis, double time) const {
           weight = (time - own[level]) / (own[level + 1] - own[level])](const Box& box) {
     Patch patch = before(box);
     const Patch later = after(box);
-    for (Index i = 0; i < box.volume(); ++i) patch.values[i] += weight * (later.values[i] - patch.values[i]);
+    for (Index i = 0; i < box.volume(); ++i)
+      patch.values[i] += weight * (later.values[i] - patch.values[i]);
     return patch;
   };
 }
@@ -132,31 +149,38 @@ Source Winds::component(int axis, double time) const {
 Source Winds::land() const {
   std::vector<std::pair<std::shared_ptr<const ArrayField>, GridArray>> marks;
   for (int axis = 0; axis < 3; ++axis) {
-    if (marks_land_[axis]) marks.emplace_back(arrays_[axis], arrays_[axis]->open(level_at(axis, 0)));
+    if (marks_land_[axis])
+      marks.emplace_back(arrays_[axis], arrays_[axis]->open(level_at(axis, 0)));
   }
   // On a staggered grid the water of a narrow strait has values for only one component.
-  const bool any_suffices = std::ranges::all_of(marks, [&](const auto& mark) { return mark.first->lies_like(*marks[0].first); });
+  const bool any_suffices = std::ranges::all_of(
+      marks, [&](const auto& mark) { return mark.first->lies_like(*marks[0].first); });
   return [marks, needed = any_suffices ? 1 : std::ssize(marks)](const Box& box) {
     Patch lacking(box);
     for (const auto& [array, level] : marks) {
       const Patch present = array->presence(level, box);
       for (Index i = 0; i < box.volume(); ++i) lacking.values[i] += present.values[i] == 0 ? 1 : 0;
     }
-    lacking.transform([&](double count) { return count >= static_cast<double>(needed) ? 1.0 : 0.0; });
+    lacking.transform(
+        [&](double count) { return count >= static_cast<double>(needed) ? 1.0 : 0.0; });
     return lacking;
   };
 }
 
-Flow flow_at(const VelocitySpec& velocity, const Grid& grid, const Lazy<Winds>& winds, double time) {
+Flow flow_at(const VelocitySpec& velocity, const Grid& grid, const Lazy<Winds>& winds,
+             double time) {
   const auto without_files = [&](const FieldSpec& spec, const OnFaces& on_faces) -> Field {
     if (const auto number = spec.number()) return *number;
-    return field_of([=](const Box& box) { return sample_without_files(spec, grid, box, on_faces, time); });
+    return field_of(
+        [=](const Box& box) { return sample_without_files(spec, grid, box, on_faces, time); });
   };
   Flow flow;
-  if (velocity.streamfunction) flow.streamfunction = without_files(*velocity.streamfunction, {true, true, false});
+  if (velocity.streamfunction)
+    flow.streamfunction = without_files(*velocity.streamfunction, {true, true, false});
   for (int axis = 0; axis < 3; ++axis) {
     if (velocity.components[axis].array() == nullptr) {
-      flow.velocity[axis] = without_files(velocity.components[axis], {axis == 0, axis == 1, axis == 2});
+      flow.velocity[axis] =
+          without_files(velocity.components[axis], {axis == 0, axis == 1, axis == 2});
       continue;
     }
     const Lazy<Source> source([=] { return winds->component(axis, time); });

@@ -30,7 +30,7 @@ class Winds {
  private:
   void take_times(const AdvectionDeck& deck, int axis);
   void warn_of_gaps(const AdvectionDeck& deck, int axis);
-  void merge_times(const VelocitySpec& velocity);
+  void merge_times(const AdvectionDeck& deck);
 
   std::array<std::shared_ptr<const ArrayField>, 3> arrays_;
   std::array<bool, 3> marks_land_{};

@@ -35,15 +35,13 @@ std::vector<std::string> expand(const std::string& pattern, const std::filesyste
 
 }  // namespace
 
-void find_files(ArraySpec& array, const std::filesystem::path& folder) {
-  array.others.clear();
-  for (const std::string& pattern : array.patterns) {
-    for (const std::string& file : expand(pattern, folder))
-      array.others.push_back({file, folder / file});
+std::vector<InputFile> find_files(const std::vector<std::string>& patterns,
+                                  const std::filesystem::path& folder) {
+  std::vector<InputFile> files;
+  for (const std::string& pattern : patterns) {
+    for (const std::string& name : expand(pattern, folder)) files.push_back({name, folder / name});
   }
-  array.file = array.others.front().file;
-  array.path = array.others.front().path;
-  array.others.erase(array.others.begin());
+  return files;
 }
 
 bool matches(const std::string& pattern, const std::string& file) {

@@ -22,11 +22,19 @@ struct Position {
   bool is_date = false;
 };
 
+struct InputFile {
+  /// As the deck has it, or would have it without a pattern; and where it is found.
+  std::string name;
+  std::filesystem::path path;
+
+  friend bool operator==(const InputFile&, const InputFile&) = default;
+};
+
 /// An array in a file, or in a series of them, as a deck describes it.
 struct ArraySpec {
-  /// As the deck has it, and where it is found.
-  std::string file;
-  std::filesystem::path path;
+  /// The names and patterns that the deck gives, and the files that they come to: one or more.
+  std::vector<std::string> patterns;
+  std::vector<InputFile> files;
   std::string dataset;
   /// The grid axis of each dimension, slowest first; if empty, ([z,] y, x).
   std::vector<int> axes;
@@ -46,16 +54,12 @@ struct ArraySpec {
   std::optional<Stagger> stagger;
   /// Makes the array 1 where it has this value, and 0 elsewhere.
   std::optional<double> equals;
-
-  /// The names and patterns that the deck gives.
-  std::vector<std::string> patterns;
-  /// The other files of a series: only their `file` and `path`.
-  std::vector<ArraySpec> others;
 };
 
-/// Sets `file`, `path` and `others` to what the patterns match, relative to a folder. One that
-/// matches nothing stands for itself, and is refused when it is opened.
-void find_files(ArraySpec& array, const std::filesystem::path& folder);
+/// What some patterns match, relative to a folder. One that matches nothing stands for itself, and
+/// is refused when it is opened.
+std::vector<InputFile> find_files(const std::vector<std::string>& patterns,
+                                  const std::filesystem::path& folder);
 /// Whether a file's name, as a deck would have it, is one that a pattern finds.
 bool matches(const std::string& pattern, const std::string& file);
 

@@ -66,7 +66,8 @@ int count_axes(const std::vector<Clues>& all) {
 bool is_section(const std::vector<Clues>& all, int count) {
   const auto spatial = [](const Clues& clues) { return !clues.single && !clues.time; };
   return std::ranges::count_if(all, spatial) <= count &&
-         std::ranges::any_of(all, [&](const Clues& c) { return spatial(c) && c.by_attributes >= count; });
+         std::ranges::any_of(
+             all, [&](const Clues& c) { return spatial(c) && c.by_attributes >= count; });
 }
 
 /// The axes that nothing claims go to the other dimensions in order, passing over any that are

@@ -100,8 +100,9 @@ std::optional<Coordinates> read_coordinates(const FileArray& array, int dimensio
   const NumberType type = variable->type();
   arrange(c, stored, type);
   // Float32 values keep their rounding when a program widens them.
-  const bool widened = !type.integer && type.precision > 24 &&
-                       std::ranges::all_of(stored, [](double v) { return v == static_cast<float>(v); });
+  const bool widened =
+      !type.integer && type.precision > 24 &&
+      std::ranges::all_of(stored, [](double v) { return v == static_cast<float>(v); });
   if (widened && (c.uneven || (on_sphere && c.noise > 1e-9 * c.spacing())))
     arrange(c, stored, {false, 24});
 
@@ -111,7 +112,8 @@ std::optional<Coordinates> read_coordinates(const FileArray& array, int dimensio
         "{} is not evenly spaced along {}, nor in order: {:g} stands beside {:g}; sort it first",
         array.description(), name, disorder[0], disorder[1]));
   }
-  if (c.positive.empty() && lower_case(name).starts_with("depth") && c.first() >= 0) c.positive = "down";
+  if (c.positive.empty() && lower_case(name).starts_with("depth") && c.first() >= 0)
+    c.positive = "down";
   c.only_count = (c.units.empty() || c.units == "1") && !c.in_degrees && !c.uneven &&
                  !c.descending && c.spacing() == 1 && (c.first() == 0 || c.first() == 1);
   return c;
@@ -127,7 +129,9 @@ Index index_at(const FileArray& variable, const Position& position,
     values = std::move(times.values);
   }
   const NumberType type = variable.type();
-  const double tolerance = position.is_date ? 1e-3 : type.integer ? 0 : 0x1p-23 * std::abs(position.value);
+  const double tolerance = position.is_date ? 1e-3
+                           : type.integer   ? 0
+                                            : 0x1p-23 * std::abs(position.value);
   const auto distance = [&](double value) { return std::abs(value - position.value); };
   const auto found = std::ranges::min_element(values, {}, distance);
   const bool whole = found != values.end() && *found == std::floor(*found) &&

@@ -9,7 +9,8 @@
 namespace windward {
 
 double date_of(int year, int month, int day) {
-  const std::chrono::sys_seconds date = std::chrono::sys_days(std::chrono::year(year) / month / day);
+  const std::chrono::sys_seconds date =
+      std::chrono::sys_days(std::chrono::year(year) / month / day);
   return static_cast<double>(date.time_since_epoch().count());
 }
 

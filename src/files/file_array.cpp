@@ -24,8 +24,8 @@ std::string names_of(const std::vector<Dimension>& dimensions) {
 }  // namespace
 
 FileArray::FileArray(const ArraySpec& spec, bool finite)
-    : FileArray(StoredArray::open(spec.path, spec.dataset), spec.path.string() + ":" + spec.dataset,
-                spec, finite, false) {}
+    : FileArray(StoredArray::open(spec.files.at(0).path, spec.dataset),
+                spec.files.at(0).path.string() + ":" + spec.dataset, spec, finite, false) {}
 
 FileArray::FileArray(std::shared_ptr<StoredArray> stored, std::string name, const ArraySpec& spec,
                      bool finite, bool is_coordinate)
@@ -56,8 +56,10 @@ void FileArray::select_at(const ArraySpec& spec, const std::string& name,
   }
   const auto variable = stored_coordinates(static_cast<int>(found - all.begin()));
   if (!variable) {
-    throw InputError(fmt::format("{0} has no coordinates along {1}; give an index, as in select = "
-                                 "{{ {1} = 0 }}", name_, name));
+    throw InputError(
+        fmt::format("{0} has no coordinates along {1}; give an index, as in select = "
+                    "{{ {1} = 0 }}",
+                    name_, name));
   }
   selection_[name] = index_at(*variable, position, spec.time_units);
 }
@@ -141,7 +143,8 @@ void FileArray::expect_slices(int dimension) {
   stored_->expect_blocks(block);
 }
 
-FileArray FileArray::slice(std::optional<int> dimension, Index index, const std::string& label) const {
+FileArray FileArray::slice(std::optional<int> dimension, Index index,
+                           const std::string& label) const {
   FileArray one = *this;
   one.name_ += label;
   if (!dimension) return one;

@@ -12,7 +12,8 @@ namespace windward {
 /// its missing values replaced or refused. Only the part asked for is read, by any thread.
 class FileArray {
  public:
-  /// With `finite`, NaNs and infinities count as missing even if nothing replaces them.
+  /// In the first of its files. With `finite`, NaNs and infinities count as missing even if nothing
+  /// replaces them.
   FileArray(const ArraySpec& spec, bool finite);
 
   /// "winds.nc:u"
@@ -34,7 +35,8 @@ class FileArray {
   /// Says that it will be read one index of a dimension at a time.
   void expect_slices(int dimension);
   /// One index along a dimension, which stays with a length of 1. Messages add the label.
-  [[nodiscard]] FileArray slice(std::optional<int> dimension, Index index, const std::string& label) const;
+  [[nodiscard]] FileArray slice(std::optional<int> dimension, Index index,
+                                const std::string& label) const;
 
   /// T is double, or long double for a type that is more precise.
   template <class T>

@@ -19,7 +19,8 @@ std::string direction_counted(const FileArray& array) {
   return lower_case(array.text("positive"));
 }
 
-/// MATLAB stores an array with its dimensions reversed, and its users have both A(y, x) and A(x, y).
+/// MATLAB stores an array with its dimensions reversed, and its users have both A(y, x) and A(x,
+/// y).
 void refuse_unknown_order(const FileArray& array, const Arrangement& arrangement) {
   const int count = arrangement.axes.count;
   if (count < 2 || arrangement.shape[0] != arrangement.shape[1]) return;

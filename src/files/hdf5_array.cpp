@@ -39,7 +39,10 @@ std::optional<std::string> lacking_filter(const hdf5::Dataset& dataset) {
 class Hdf5Array final : public StoredArray {
  public:
   Hdf5Array(std::shared_ptr<const hdf5::File> file, std::filesystem::path path, std::string name)
-      : file_(std::move(file)), path_(std::move(path)), name_(std::move(name)), dataset_(file_->dataset(name_)) {}
+      : file_(std::move(file)),
+        path_(std::move(path)),
+        name_(std::move(name)),
+        dataset_(file_->dataset(name_)) {}
 
   [[nodiscard]] bool holds_numbers() const {
     const H5T_class_t kind = H5Tget_class(*dataset_->type());

@@ -16,13 +16,15 @@ namespace {
 std::vector<long double> numbers_in(const StoredArray& stored, const std::string& name) {
   std::vector<long double> numbers = stored.numbers(name);
   std::string text = stored.text(name);
-  std::ranges::replace_if(text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
+  std::ranges::replace_if(
+      text, [](char c) { return c == ',' || c == '[' || c == ']'; }, ' ');
   std::istringstream words(text);
   for (std::string word; words >> word;) {
     char* end = nullptr;
     numbers.push_back(std::strtod(word.c_str(), &end));
     const std::string suffix = lower_case(end);
-    if (end == word.c_str() || suffix.size() > 1 || suffix.find_first_not_of("bsfdl") == 0) return {};
+    if (end == word.c_str() || suffix.size() > 1 || suffix.find_first_not_of("bsfdl") == 0)
+      return {};
   }
   return numbers;
 }
@@ -40,7 +42,8 @@ std::optional<long double> default_fill(const NumberType& type) {
 
 Packing::Packing(const StoredArray& stored, const std::string& name, bool with_valid_range)
     : type_(stored.type()) {
-  if (type_.integer && lower_case(stored.text("_Unsigned")) == (type_.is_signed ? "true" : "false")) {
+  if (type_.integer &&
+      lower_case(stored.text("_Unsigned")) == (type_.is_signed ? "true" : "false")) {
     span_ = std::ldexp(1.0L, type_.precision);
     least_ = type_.is_signed ? 0 : -span_ / 2;
   }
@@ -111,7 +114,8 @@ void Packing::learn_range(const StoredArray& stored) {
 template <class T>
 Index Packing::unpack(std::span<T> values, T missing, bool finite) const {
   const std::vector<T> fills(fills_.begin(), fills_.end());
-  const auto [least, span, low, high] = std::array{T(least_), T(span_), T(valid_min_), T(valid_max_)};
+  const auto [least, span, low, high] =
+      std::array{T(least_), T(span_), T(valid_min_), T(valid_max_)};
   Index count = 0;
   for (T& place : values) {
     T value = place;

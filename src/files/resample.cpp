@@ -10,7 +10,9 @@ namespace {
 
 /// A mean is not biased to either side, and between equal values it is that value.
 double between(double below, double above, double weight) {
-  return weight == 0 ? below : weight == 0.5 ? 0.5 * (below + above) : below + weight * (above - below);
+  return weight == 0     ? below
+         : weight == 0.5 ? 0.5 * (below + above)
+                         : below + weight * (above - below);
 }
 
 /// A place that is within `snap` of a point, or of halfway, is there but for rounding.
@@ -54,7 +56,8 @@ struct Stencil {
   }
 };
 
-Patch read_around(const AxisMaps& maps, const Box& box, const std::function<Patch(const Box&)>& read) {
+Patch read_around(const AxisMaps& maps, const Box& box,
+                  const std::function<Patch(const Box&)>& read) {
   const std::vector<Image> parts = images(box, {maps[0].count, maps[1].count, maps[2].count},
                                           {maps[0].wraps, maps[1].wraps, maps[2].wraps});
   if (parts.size() == 1) return read(parts[0].source);
@@ -69,26 +72,29 @@ Patch interpolate(const std::array<Stencil, 3>& stencils, const Patch& source, c
   const Stencil& z = stencils[2];
   const Index width = source.box.extent(0);
   Patch result = Patch::unfilled(box);
-  on_cores(box.extent(1) * box.extent(2), divide_up(1 << 14, box.extent(0)), [&](Index first, Index end) {
-    std::vector<double> mixed(width);
-    for (Index row = first; row < end; ++row) {
-      const Index j = row % box.extent(1);
-      const Index k = row / box.extent(1);
-      const auto row_at = [&](Index at_y, Index at_z) {
-        return &source.values[(at_z * source.box.extent(1) + at_y) * width];
-      };
-      const std::array rows{row_at(y.below[j], z.below[k]), row_at(y.above[j], z.below[k]),
-                            row_at(y.below[j], z.above[k]), row_at(y.above[j], z.above[k])};
-      const double along_y = y.weight[j];
-      const double along_z = z.weight[k];
-      for (Index i = 0; i < width; ++i) mixed[i] = between(rows[0][i], rows[1][i], along_y);
-      for (Index i = 0; along_z != 0 && i < width; ++i)
-        mixed[i] = between(mixed[i], between(rows[2][i], rows[3][i], along_y), along_z);
-      double* const to = &result.values[row * box.extent(0)];
-      for (Index i = 0; i < box.extent(0); ++i)
-        to[i] = between(mixed[x.below[i]], mixed[x.above[i]], x.weight[i]);
-    }
-  });
+  on_cores(box.extent(1) * box.extent(2), divide_up(1 << 14, box.extent(0)),
+           [&](Index first, Index end) {
+             std::vector<double> mixed(width);
+             for (Index row = first; row < end; ++row) {
+               const Index j = row % box.extent(1);
+               const Index k = row / box.extent(1);
+               const auto row_at = [&](Index at_y, Index at_z) {
+                 return &source.values[(at_z * source.box.extent(1) + at_y) * width];
+               };
+               const std::array rows{row_at(y.below[j], z.below[k]), row_at(y.above[j], z.below[k]),
+                                     row_at(y.below[j], z.above[k]),
+                                     row_at(y.above[j], z.above[k])};
+               const double along_y = y.weight[j];
+               const double along_z = z.weight[k];
+               for (Index i = 0; i < width; ++i)
+                 mixed[i] = between(rows[0][i], rows[1][i], along_y);
+               for (Index i = 0; along_z != 0 && i < width; ++i)
+                 mixed[i] = between(mixed[i], between(rows[2][i], rows[3][i], along_y), along_z);
+               double* const to = &result.values[row * box.extent(0)];
+               for (Index i = 0; i < box.extent(0); ++i)
+                 to[i] = between(mixed[x.below[i]], mixed[x.above[i]], x.weight[i]);
+             }
+           });
   return result;
 }
 
@@ -96,7 +102,8 @@ Patch interpolate(const std::array<Stencil, 3>& stencils, const Patch& source, c
 
 AxisMap AxisMap::by_index(Index count, int halves, bool wraps) {
   return {count, wraps, [=](Index i) {
-            const Index twice = wraps ? 2 * i + halves : std::clamp<Index>(2 * i + halves, 0, 2 * count - 2);
+            const Index twice =
+                wraps ? 2 * i + halves : std::clamp<Index>(2 * i + halves, 0, 2 * count - 2);
             return Tap{twice >> 1, twice % 2 == 0 ? 0 : 0.5};
           }};
 }
@@ -151,7 +158,8 @@ Patch resample(const AxisMaps& maps, const Box& box, const std::function<Patch(c
   const auto stencil = [&](int axis) { return Stencil(maps[axis], box.lo[axis], box.hi[axis]); };
   const std::array stencils{stencil(0), stencil(1), stencil(2)};
   Box needed;
-  for (int axis = 0; axis < 3; ++axis) needed = needed.with(axis, stencils[axis].first, stencils[axis].end);
+  for (int axis = 0; axis < 3; ++axis)
+    needed = needed.with(axis, stencils[axis].first, stencils[axis].end);
 
   // A much finer array is taken in parts, so that memory follows the grid.
   if (needed.volume() > 4 * std::max(slab_cells, box.volume())) {
@@ -176,7 +184,8 @@ std::vector<Index3> points_behind(const AxisMaps& maps, const Index3& point) {
   }
   std::vector<Index3> points;
   for_each_cell(behind, [&](const Index3& at) {
-    points.push_back({wrap(at[0], maps[0].count), wrap(at[1], maps[1].count), wrap(at[2], maps[2].count)});
+    points.push_back(
+        {wrap(at[0], maps[0].count), wrap(at[1], maps[1].count), wrap(at[2], maps[2].count)});
   });
   return points;
 }

@@ -38,7 +38,8 @@ struct AxisMap {
 
 using AxisMaps = std::array<AxisMap, 3>;
 
-/// Linear along each axis, and with the same bits whatever the box. `read` gives boxes of the array.
+/// Linear along each axis, and with the same bits whatever the box. `read` gives boxes of the
+/// array.
 Patch resample(const AxisMaps& maps, const Box& box, const std::function<Patch(const Box&)>& read);
 
 /// The array's points that a point of the grid is made from.

@@ -15,10 +15,14 @@ namespace {
 Times times_of(const FileArray& array, const Axes& axes, const ArraySpec& spec) {
   std::optional<FileArray> variable = axes.time ? array.coordinates(*axes.time) : std::nullopt;
   const bool single = !axes.time || array.dimensions()[*axes.time].length == 1;
-  for (const auto& [name, other] : single ? array.auxiliaries() : std::map<std::string, FileArray>{}) {
-    const bool one = std::ranges::all_of(other.dimensions(), [](const Dimension& d) { return d.length == 1; });
+  for (const auto& [name, other] :
+       single ? array.auxiliaries() : std::map<std::string, FileArray>{}) {
+    const bool one =
+        std::ranges::all_of(other.dimensions(), [](const Dimension& d) { return d.length == 1; });
     // A forecast also has the time at which it began.
-    if (one && holds_times(other) && (other.text("standard_name") == "time" || (!variable && name.find("time") != std::string::npos)))
+    if (one && holds_times(other) &&
+        (other.text("standard_name") == "time" ||
+         (!variable && name.find("time") != std::string::npos)))
       variable = other;
   }
   if (variable) return read_times(*variable, spec.time_units);
@@ -38,13 +42,16 @@ std::optional<std::string> grid_difference(const ArrayOutline& one, const ArrayO
   for (int axis = 0; axis < 3; ++axis) {
     const auto& a = one.coordinates[axis];
     const auto& b = other.coordinates[axis];
-    const auto close = [&](double x, double y) { return std::abs(x - y) <= a->tolerance + b->tolerance; };
-    if (one.arrangement.shape[axis] == other.arrangement.shape[axis] && a.has_value() == b.has_value() &&
-        (!a || std::ranges::equal(a->values, b->values, close)))
+    const auto close = [&](double x, double y) {
+      return std::abs(x - y) <= a->tolerance + b->tolerance;
+    };
+    if (one.arrangement.shape[axis] == other.arrangement.shape[axis] &&
+        a.has_value() == b.has_value() && (!a || std::ranges::equal(a->values, b->values, close)))
       continue;
     const auto text = [&](const ArrayOutline& of) {
-      return of.coordinates[axis] ? of.coordinates[axis]->text()
-                                  : fmt::format("{} without coordinates", of.arrangement.shape[axis]);
+      return of.coordinates[axis]
+                 ? of.coordinates[axis]->text()
+                 : fmt::format("{} without coordinates", of.arrangement.shape[axis]);
     };
     return fmt::format("along {} it has {}, against {}{}", axis_names[axis], text(one), text(other),
                        text(one) == text(other) ? " that are spaced otherwise" : "");
@@ -57,32 +64,35 @@ std::optional<std::string> grid_difference(const ArrayOutline& one, const ArrayO
 Series::Series(const ArraySpec& spec, std::optional<int> dimensions, bool on_sphere)
     : dataset_(spec.dataset) {
   ArraySpec one = spec;
-  one.others.clear();
-  for (std::size_t i = 0; i <= spec.others.size(); ++i) {
-    if (i > 0) one.path = spec.others[i - 1].path;
+  const std::string first = spec.files.at(0).path.string();
+  for (const InputFile& file : spec.files) {
+    one.files = {file};
     const FileArray array(one, true);
     const ArrayOutline own(array, one, dimensions, on_sphere);
     if (!outline_) outline_ = own;
     dimensions = own.arrangement.axes.count;
 
     const Axes& axes = own.arrangement.axes;
-    const bool steady = spec.others.empty() && (!axes.time || array.dimensions()[*axes.time].length == 1);
+    const bool steady =
+        spec.files.size() == 1 && (!axes.time || array.dimensions()[*axes.time].length == 1);
     const Times times = steady ? Times{.values = {0}} : times_of(array, axes, one);
-    if (times.values.empty()) throw InputError(array.description() + " holds no time; leave it out");
+    if (times.values.empty())
+      throw InputError(array.description() + " holds no time; leave it out");
     const auto refuse = [&](const std::string& reason) {
-      throw InputError(fmt::format("{}, from {}, {}", array.name(), times.text(times.values[0]), reason));
+      throw InputError(
+          fmt::format("{}, from {}, {}", array.name(), times.text(times.values[0]), reason));
     };
     if (const auto difference = grid_difference(own, outline())) {
-      refuse(fmt::format("is on another grid than {}: {}; a series must keep to one grid",
-                         spec.path.string(), *difference));
+      refuse(fmt::format("is on another grid than {}: {}; a series must keep to one grid", first,
+                         *difference));
     }
     const auto factor = own.units == outline().units ? 1 : conversion(own.units, outline().units);
     if (!factor) {
       refuse(fmt::format(R"(is in "{}", but {} is in "{}"; give `units` for the whole series)",
-                         own.units, spec.path.string(), outline().units));
+                         own.units, first, outline().units));
     }
     add_times(times, array.name());
-    files_.push_back({one.path, array.selection(), own.arrangement, factor.value_or(1)});
+    files_.push_back({file.path, array.selection(), own.arrangement, factor.value_or(1)});
   }
   put_in_order();
 }
@@ -90,8 +100,9 @@ Series::Series(const ArraySpec& spec, std::optional<int> dimensions, bool on_sph
 void Series::add_times(const Times& times, const std::string& name) {
   if (files_.empty()) times_ = {times.kind, {}, times.origin};
   if (times.kind != times_.kind) {
-    throw InputError(fmt::format("{} and {} do not both have dates, or units of time; give time_units",
-                                 name, files_.front().path.string()));
+    throw InputError(
+        fmt::format("{} and {} do not both have dates, or units of time; give time_units", name,
+                    files_.front().path.string()));
   }
   for (Index i = 0; i < std::ssize(times.values); ++i)
     levels_.push_back({times.values[i], files_.size(), i});
@@ -118,7 +129,10 @@ GridArray Series::open(std::size_t level) const {
   const std::optional<int> along = file.arrangement.axes.time;
   const std::lock_guard lock(opening_);
   if (!open_ || open_->first != which) {
-    open_.emplace(which, FileArray({.path = file.path, .dataset = dataset_, .select = file.selection}, true));
+    open_.emplace(
+        which,
+        FileArray({.files = {{"", file.path}}, .dataset = dataset_, .select = file.selection},
+                  true));
     if (along) open_->second.expect_slices(*along);
   }
   const std::string label = changes() ? " at " + times_.text(time) : "";

@@ -67,8 +67,8 @@ std::unique_ptr<StoredArray> StoredArray::open(const std::filesystem::path& path
     throw InputError(fmt::format("no file matches {}", path.string()));
   }
   if (magic == "GRIB") {
-    throw InputError(fmt::format("{0} is GRIB; convert it with `cdo -f nc4 copy {0} new.nc`",
-                                 path.string()));
+    throw InputError(
+        fmt::format("{0} is GRIB; convert it with `cdo -f nc4 copy {0} new.nc`", path.string()));
   }
   const auto turn = hdf5::take_turn();
   return InTurn::around(magic.starts_with("CDF") ? open_classic_netcdf(path, dataset)

@@ -67,7 +67,9 @@ Times read_times(const FileArray& variable, const std::optional<std::string>& gi
   const NumberType type = variable.type();
   for (double& time : times.values) {
     const int bits = type.integer ? 53 : std::min(type.precision, 53);
-    const double rounding = time == std::floor(time) && *seconds >= 1 ? 0 : std::ldexp(std::abs(time * *seconds), 1 - bits);
+    const double rounding = time == std::floor(time) && *seconds >= 1
+                                ? 0
+                                : std::ldexp(std::abs(time * *seconds), 1 - bits);
     time = times.origin + roundest(time * *seconds, rounding);
     if (times.kind != Times::Kind::dates) continue;
     if (time < earliest_date || time > latest_date)

@@ -31,7 +31,8 @@ Unit owned(ut_unit* unit) { return {unit, ut_free}; }
 ut_system* read_database() {
   ut_set_error_message_handler(ut_ignore);
   const int file = memfd_create("units", MFD_CLOEXEC);
-  const std::string text = fmt::format("<unit-system>{}</unit-system>", fmt::join(database_parts, ""));
+  const std::string text =
+      fmt::format("<unit-system>{}</unit-system>", fmt::join(database_parts, ""));
   ut_system* system = nullptr;
   if (write(file, text.data(), text.size()) == std::ssize(text))
     system = ut_read_xml(fmt::format("/proc/self/fd/{}", file).c_str());

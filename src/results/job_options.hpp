@@ -31,7 +31,7 @@ struct JobOptions {
   [[nodiscard]] std::vector<std::filesystem::path> inputs(
       const std::vector<ArraySpec*>& arrays) const {
     std::vector paths{deck_path};
-    for (const ArraySpec* array : arrays) paths.push_back(array->path);
+    for (const InputFile& file : files_of(arrays)) paths.push_back(file.path);
     return paths;
   }
 };

@@ -46,21 +46,6 @@ std::optional<std::string> checksum_of(const fs::path& path) {
   return whole ? std::optional(fmt::format("{:016x}", digest.load())) : std::nullopt;
 }
 
-fs::path find_input(const InputRecord& record, const fs::path& result) {
-  const fs::path folder = result.parent_path();
-  std::optional<fs::path> changed;
-  for (const fs::path& place :
-       {fs::path(record.path), folder / record.file, folder / fs::path(record.file).filename()}) {
-    const auto checksum = checksum_of(place);
-    if (checksum == record.checksum) return place;
-    if (checksum && !changed) changed = place;
-  }
-  throw InputError(fmt::format("the input {} {}; put the original there, or beside {}",
-                               changed.value_or(record.path).string(),
-                               changed ? "has changed since the run" : "is missing",
-                               result.string()));
-}
-
 template <class T>
 std::string dump(const T& value) {
   return nlohmann::json(value).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
@@ -77,38 +62,68 @@ T parse(const std::string& text) {
 
 }  // namespace
 
-std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays) {
-  std::vector<InputRecord> records;
+std::vector<InputFile> files_of(const std::vector<ArraySpec*>& arrays) {
+  std::vector<InputFile> files;
   std::set<std::string> seen;
   for (const ArraySpec* array : arrays) {
-    if (!seen.insert(array->file).second) continue;
-    const auto checksum = checksum_of(array->path);
-    if (!checksum) throw InputError("cannot read the input " + array->path.string());
-    records.push_back({array->file, fs::canonical(array->path).string(), *checksum});
+    std::ranges::copy_if(array->files, std::back_inserter(files),
+                         [&](const InputFile& file) { return seen.insert(file.name).second; });
   }
+  return files;
+}
+
+InputRecord record_input(const InputFile& file) {
+  const auto checksum = checksum_of(file.path);
+  if (!checksum) throw InputError("cannot read the input " + file.path.string());
+  return {file.name, fs::canonical(file.path).string(), *checksum};
+}
+
+std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays) {
+  std::vector<InputRecord> records;
+  std::ranges::transform(files_of(arrays), std::back_inserter(records), record_input);
   return records;
+}
+
+fs::path find_input(const InputRecord& record, const fs::path& result) {
+  const fs::path folder = result.parent_path();
+  std::optional<fs::path> changed;
+  for (const fs::path& place :
+       {fs::path(record.path), folder / record.file, folder / fs::path(record.file).filename()}) {
+    const auto checksum = checksum_of(place);
+    if (checksum == record.checksum) return place;
+    if (checksum && !changed) changed = place;
+  }
+  throw InputError(fmt::format("the input {} {}; put the original there, or beside {}",
+                               changed.value_or(record.path).string(),
+                               changed ? "has changed since the run" : "is missing",
+                               result.string()));
 }
 
 void find_inputs(const std::vector<ArraySpec*>& arrays, const std::vector<InputRecord>& records,
                  const fs::path& result) {
-  std::vector<ArraySpec> found;
-  for (const InputRecord& record : records) found.push_back({record.file, find_input(record, result)});
-  // Each series is made anew, so its later files' entries do not outlast this.
-  std::vector<ArraySpec*> firsts = arrays;
-  std::erase_if(firsts, [](const ArraySpec* array) { return array->patterns.empty(); });
-  for (ArraySpec* array : firsts) {
-    std::vector<ArraySpec> files;
-    for (const std::string& pattern : array->patterns) {
-      const bool literal = std::ranges::count(records, pattern, &InputRecord::file) > 0;
-      std::ranges::copy_if(found, std::back_inserter(files), [&](const ArraySpec& input) {
-        return literal ? input.file == pattern : matches(pattern, input.file);
-      });
-    }
-    if (files.empty()) continue;
-    array->file = files.front().file;
-    array->path = files.front().path;
-    array->others.assign(files.begin() + 1, files.end());
+  std::vector<InputRecord> found = records;
+  for (InputRecord& record : found) record.path = find_input(record, result);
+  for (ArraySpec* array : arrays) {
+    std::vector<InputFile> files;
+    for (const InputRecord& record : records_of(array->patterns, found))
+      files.push_back({record.file, record.path});
+    if (!files.empty()) array->files = files;
   }
+}
+
+std::vector<InputRecord> records_of(const std::vector<std::string>& patterns,
+                                    const std::vector<InputRecord>& records) {
+  std::vector<InputRecord> found;
+  for (const std::string& pattern : patterns) {
+    const auto itself = std::ranges::find(records, pattern, &InputRecord::file);
+    if (itself != records.end()) {
+      found.push_back(*itself);
+      continue;
+    }
+    std::ranges::copy_if(records, std::back_inserter(found),
+                         [&](const InputRecord& record) { return matches(pattern, record.file); });
+  }
+  return found;
 }
 
 std::string to_text(const std::vector<LaunchRecord>& launches) { return dump(launches); }

@@ -22,13 +22,24 @@ struct InputRecord {
   friend bool operator==(const InputRecord&, const InputRecord&) = default;
 };
 
-/// Reads each file once, whole, for its checksum.
+/// Each once.
+std::vector<InputFile> files_of(const std::vector<ArraySpec*>& arrays);
+
+/// Reads the file, whole, for its checksum.
+InputRecord record_input(const InputFile& file);
 std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays);
 
-/// Points each array at its recorded file: where it was, or else beside the result. Throws an
-/// InputError if it is missing or has changed.
+/// Where a recorded file is: where it was, or else beside the result. Throws an InputError if it is
+/// missing or has changed.
+std::filesystem::path find_input(const InputRecord& record, const std::filesystem::path& result);
+
+/// Gives each array of a stored deck its recorded files, whatever its patterns match now.
 void find_inputs(const std::vector<ArraySpec*>& arrays, const std::vector<InputRecord>& records,
                  const std::filesystem::path& result);
+
+/// Those that some of a stored deck's names and patterns stood for.
+std::vector<InputRecord> records_of(const std::vector<std::string>& patterns,
+                                    const std::vector<InputRecord>& records);
 
 /// As JSON, and back. Text that is not such JSON is an InputError.
 std::string to_text(const std::vector<LaunchRecord>& launches);

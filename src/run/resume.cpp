@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "problem/totals.hpp"
-#include "results/names.hpp"
+#include "run/same_run.hpp"
 #include "run/set_up_loop.hpp"
 
 namespace windward {
@@ -12,61 +11,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse(const fs::path& output, const std::string& reason) {
-  throw InputError(fmt::format(
-      "cannot resume {}: {}; nothing was changed, and --overwrite starts afresh{}", output.string(),
-      reason,
-      owns_checkpoint(output) ? "" : " once " + checkpoint_path(output).string() + " is moved"));
-}
-
 /// Null if it is missing, damaged or something else.
 std::shared_ptr<const RunReader> try_to_read(const fs::path& output) {
   try {
     return std::make_shared<const RunReader>(output);
   } catch (const InputError&) {
     return nullptr;
-  }
-}
-
-Deck fixed_part(const std::string& text) {
-  Deck deck(text, "the deck", "");
-  for (const char* removal :
-       {"checkpoint=", "verify=", "time.steps=", "time.end=", "scheme.splitting="})
-    deck.set(removal);
-  return deck;
-}
-
-Index planned_steps(const std::string& text, double dt) {
-  return count_steps(parse_advection(Deck(text, "the stored deck", "")).timing, dt);
-}
-
-/// A run keeps its splitting, so a deck that names none also goes on with one that began as fixed.
-void require_same_splitting(AdvectionDeck& deck, const std::string& earlier,
-                            const fs::path& output) {
-  const Splitting before =
-      splitting_of(parse_advection(Deck(earlier, "the stored deck", "")).describe());
-  if (splitting_of(deck.describe()) == before || deck.settings.scheme == Scheme::upwind) return;
-  if (before != Splitting::fixed || deck.settings.splitting) {
-    refuse(output, fmt::format("it began with scheme.splitting = \"{}\", which this deck must keep",
-                               splitting_names[static_cast<int>(before)]));
-  }
-  deck.settings.splitting = before;
-  deck.text = with_fixed_splitting(deck.text);
-}
-
-void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double dt,
-                       const fs::path& output) {
-  const std::string earlier = header.run_deck();
-  if (const auto key = fixed_part(deck.text).first_difference(fixed_part(earlier))) {
-    refuse(output, fmt::format("its deck has another {}, and only checkpoint, verify and a later "
-                               "time.steps or time.end may differ",
-                               *key));
-  }
-  require_same_splitting(deck, earlier, output);
-  const Index before = planned_steps(earlier, dt);
-  if (const Index now = count_steps(deck.timing, dt); now < before) {
-    refuse(output, fmt::format("it was to take {}, and this deck ends at step {}",
-                               count_text(before, "step"), count_text(now)));
   }
 }
 
@@ -91,25 +41,26 @@ std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReade
   try {
     checkpoint = std::make_shared<const CheckpointReader>(path);
   } catch (const InputError& error) {
-    refuse(output, fmt::format("its checkpoint is damaged: {}", error.what()));
+    refuse_to_resume(output, fmt::format("its checkpoint is damaged: {}", error.what()));
   }
   const RunState& state = checkpoint->state();
   if (!fs::exists(output))
-    refuse(output, fmt::format("it is missing, and {} lacks the earlier snapshots", path.string()));
+    refuse_to_resume(
+        output, fmt::format("it is missing, and {} lacks the earlier snapshots", path.string()));
   if (reader != nullptr ? reader->header().run_id != state.header.run_id
                         : !holds_text(output, state.header.run_id)) {
-    refuse(output, "it is not from the same run as " + path.string());
+    refuse_to_resume(output, "it is not from the same run as " + path.string());
   }
 
   Resumption found = resumption_of(checkpoint);
   if (reader != nullptr && reader->header().status == Status::stopped) return found;
   found.repair = checkpoint->output_image();
   if (!image_fits(output, found.repair))
-    refuse(output, "it has been rewritten or cut off since " + path.string());
+    refuse_to_resume(output, "it has been rewritten or cut off since " + path.string());
   return found;
 }
 
-std::optional<Resumption> look(AdvectionDeck& deck, const fs::path& output,
+std::optional<Resumption> look(AdvectionDeck deck, const fs::path& output,
                                const std::shared_ptr<const RunReader>& reader) {
   if (reader && reader->header().status != Status::running && !reader->snapshots().empty() &&
       reader->snapshots().back().step == planned_steps(reader->header().deck, reader->dt())) {
@@ -121,7 +72,7 @@ std::optional<Resumption> look(AdvectionDeck& deck, const fs::path& output,
   if (reader) {
     require_same_deck(deck, reader->header(), reader->dt(), output);
   } else if (fs::exists(output) && !holds_text(output, deck.text)) {
-    refuse(output, "it is not a result of this deck");
+    refuse_to_resume(output, "it is not a result of this deck");
   }
   return {};
 }
@@ -170,30 +121,13 @@ std::optional<Resumption> decide(AdvectionDeck& deck, const fs::path& output,
   return found;
 }
 
-/// An input is taken from where the deck says, if it is there, and must not have changed.
-void find_same_inputs(AdvectionDeck& deck, const std::vector<InputRecord>& records,
-                      const fs::path& output, const Communicator& ranks) {
-  for (ArraySpec* array : deck.arrays()) {
-    const auto record = std::ranges::find(records, as_in_deck(array->file), &InputRecord::file);
-    if (record == records.end()) continue;
-    ranks.on_rank_0([&] {
-      InputRecord wanted = *record;
-      wanted.file = array->file;
-      if (!fs::exists(array->path)) return find_inputs({array}, {wanted}, output);
-      if (record_inputs({array}).front().checksum != record->checksum)
-        refuse(output, fmt::format("the input {} has changed", array->path.string()));
-    });
-    array->path = ranks.broadcast(array->path.string());
-  }
-}
-
 }  // namespace
 
 std::optional<Resumption> find_resumption(AdvectionDeck& deck, const fs::path& output,
                                           const Communicator& ranks) {
   std::optional<Resumption> found = decide(deck, output, ranks);
   if (!found) return found;
-  find_same_inputs(deck, found->state.header.inputs, output, ranks);
+  find_same_inputs(deck, found->state.header, output, ranks);
 
   std::uint64_t digest = 0;
   const std::vector<Box> parts = slabs(deck.grid.box());
@@ -205,8 +139,9 @@ std::optional<Resumption> find_resumption(AdvectionDeck& deck, const fs::path& o
               });
   if (static_cast<std::uint64_t>(ranks.sum(static_cast<Index>(digest))) !=
       found->state.record.digest) {
-    refuse(output, fmt::format("the field in {} is damaged: it does not match its checksum",
-                               (found->from_output ? output : checkpoint_path(output)).string()));
+    refuse_to_resume(output,
+                     fmt::format("the field in {} is damaged: it does not match its checksum",
+                                 (found->from_output ? output : checkpoint_path(output)).string()));
   }
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <random>
 
 #include "comm/progress.hpp"
@@ -9,11 +10,13 @@
 #include "results/names.hpp"
 #include "results/output_place.hpp"
 #include "results/xdmf.hpp"
+#include "run/set_up_loop.hpp"
 
 namespace windward {
 
 RunFiles::RunFiles(AdvectionDeck& deck, const RunOptions& options, const Communicator& ranks)
     : deck_(deck), options_(options), ranks_(ranks) {
+  require_same_files();
   if (!options.output) {
     if (!plans_checkpoints() && !options.resume) return;
     throw InputError(
@@ -99,14 +102,38 @@ void RunFiles::check_room(Index snapshots) const {
   });
 }
 
-void RunFiles::open(Recorder& recorder, const LaunchRecord& launch) {
-  std::string inputs = "[]";
-  ranks_.on_rank_0([&] {
-    if (options_.output) inputs = stored_text(record_inputs(deck_.arrays()));
+std::vector<InputRecord> RunFiles::inputs() const {
+  if (!options_.output) return {};
+  // Those of an earlier launch have just been checked.
+  std::map<std::string, std::string> checksums;
+  for (const InputRecord& record :
+       earlier_ ? earlier_->state.header.inputs : std::vector<InputRecord>{})
+    checksums[record.file] = record.checksum;
+  const std::vector<InputFile> files = files_of(deck_.arrays());
+  std::vector<InputRecord> records;
+  set_up_loop(ranks_, "checksumming the inputs: file", std::ssize(files), [&](Index i) {
+    if (ranks_.rank() > 0) return;
+    const auto known = checksums.find(as_in_deck(files[i].name));
+    records.push_back(known == checksums.end()
+                          ? record_input(files[i])
+                          : InputRecord{files[i].name, canonical(files[i].path), known->second});
   });
+  return parse_stored_inputs(ranks_.broadcast(stored_text(records)));
+}
+
+void RunFiles::require_same_files() const {
+  std::string names;
+  for (const InputFile& file : files_of(deck_.arrays())) names += file.name + '\n';
+  if (!ranks_.any(ranks_.broadcast(names) != names)) return;
+  throw MachineError(
+      "the ranks do not all see the same files for the deck's patterns; if files are being added, "
+      "try again, and otherwise put them where all ranks share them");
+}
+
+void RunFiles::open(Recorder& recorder, const LaunchRecord& launch) {
   std::random_device random;
   ResultHeader header{
-      "run",    deck_.text,      parse_stored_inputs(ranks_.broadcast(inputs)),
+      "run",    deck_.text,      inputs(),
       {launch}, Status::running, ranks_.broadcast(fmt::format("{:08x}{:08x}", random(), random()))};
   std::optional<Destination> destination;
   if (options_.output) destination = {*options_.output, claim_.get(), keeps_earlier_};

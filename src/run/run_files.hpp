@@ -31,6 +31,8 @@ class RunFiles {
   [[nodiscard]] bool plans_checkpoints() const;
   void claim(const std::filesystem::path& output);
   void require_own_checkpoint() const;
+  void require_same_files() const;
+  [[nodiscard]] std::vector<InputRecord> inputs() const;
 
   AdvectionDeck& deck_;
   const RunOptions& options_;

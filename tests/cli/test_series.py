@@ -154,6 +154,41 @@ def test_every_file_is_recorded_found_again_and_protected():
     assert "w_c.nc has changed" in refusal("verify", "deck.h5")
 
 
+def test_a_series_may_grow_at_its_end_before_a_resume():
+    save_series()
+    exact = ("time.dt=900", "output.interval=6h")
+    windward(*line(SERIES, [*exact, "time.end=1d"]), "-o", "whole.h5")
+    os.rename("w_a.nc", "later")
+    windward(*line(SERIES, [*exact, "time.end=18h"]), "--max-steps", 29, code=75)
+    resume = (*line(SERIES, [*exact, "time.end=1d"]), "--resume")
+    os.rename("later", "w_a.nc")
+
+    save_hours("x", [9])
+    assert "gained the time 2010-04-14 09:00:00, in w_x.nc" in refusal(*resume)
+    os.remove("w_x.nc")
+    original = Path("w_c.nc").read_bytes()
+    os.remove("w_c.nc")
+    assert "w_c.nc is missing" in refusal(*resume)
+    save_hours("c", [12, 17])
+    assert "w_c.nc has changed" in refusal(*resume)
+    Path("w_c.nc").write_bytes(original)
+
+    windward(*resume, ranks=2)
+    assert datasets("deck.h5") == datasets("whole.h5")
+    windward("verify", "deck.h5")
+
+
+def test_a_list_may_grow_too_and_a_formula_keeps_its_samples():
+    save_series()
+    mixed = ("time.dt=900", "velocity.y=cos(t/9000)")
+    windward(*line(SERIES, [*mixed, "velocity.x.file=['w_b.nc','w_c.nc']"]))
+    longer = (*mixed, "time.end=1d", "velocity.x.file=['w_b.nc','w_c.nc','w_a.nc']")
+    resumed = report(*line(SERIES, longer), "--resume")
+    assert resumed["digest"] == digest(SERIES, *longer, "velocity.interval=216")
+    shorter = (*mixed, "time.end=1d", "velocity.x.file=['w_b.nc','w_a.nc']")
+    assert "another velocity.x.file" in refusal(*line(SERIES, shorter), "--resume")
+
+
 def test_memory_and_open_files_do_not_grow_with_the_series():
     fine = {"lat": (np.linspace(-90, 90, 91), NORTH), "lon": (np.arange(180) * 2.0, EAST)}
     for minute in range(100):

@@ -1,0 +1,189 @@
+#include "run/same_run.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "core/text.hpp"
+#include "files/series.hpp"
+#include "results/checkpoint.hpp"
+#include "results/names.hpp"
+#include "run/set_up_loop.hpp"
+
+namespace windward {
+namespace {
+
+AdvectionDeck parse_stored(const std::string& text) {
+  return parse_advection(Deck(text, "the stored deck", ""));
+}
+
+/// The keys of the lists of files that have only gained entries.
+std::vector<std::string> grown_lists(const AdvectionDeck& deck, const AdvectionDeck& earlier) {
+  std::vector<std::string> keys;
+  for (int axis = 0; axis < 3 && earlier.has_start; ++axis) {
+    const ArraySpec* const now = deck.velocity.components[axis].array();
+    const ArraySpec* const before = earlier.velocity.components[axis].array();
+    if (now == nullptr || before == nullptr) continue;
+    const std::set patterns(now->patterns.begin(), now->patterns.end());
+    if (std::ranges::all_of(before->patterns,
+                            [&](const auto& one) { return patterns.contains(one); }))
+      keys.push_back(fmt::format("velocity.{}.file", axis_names[axis]));
+  }
+  return keys;
+}
+
+Deck fixed_part(const std::string& text, std::vector<std::string> free) {
+  Deck deck(text, "the deck", "");
+  free.insert(free.end(), {"checkpoint", "verify", "time.steps", "time.end", "scheme.splitting"});
+  for (const std::string& key : free) deck.set(key + "=");
+  return deck;
+}
+
+/// A run keeps its splitting, so a deck that names none also goes on with one that began as fixed.
+void require_same_splitting(AdvectionDeck& deck, Splitting before,
+                            const std::filesystem::path& output) {
+  if (deck.splitting() == before || deck.settings.scheme == Scheme::upwind) return;
+  if (before != Splitting::fixed || deck.settings.splitting) {
+    refuse_to_resume(
+        output, fmt::format("it began with scheme.splitting = \"{}\", which this deck must keep",
+                            splitting_names[static_cast<int>(before)]));
+  }
+  deck.settings.splitting = before;
+  deck.text = with_fixed_splitting(deck.text);
+}
+
+/// A later end would otherwise move the samples of a formula in `t`.
+void keep_interval(AdvectionDeck& deck, const std::optional<double>& before) {
+  if (!deck.velocity.interval_is_default || !before) return;
+  deck.velocity.interval = before;
+  deck.text = with_setting(deck.text, fmt::format("velocity.interval={}", *before));
+}
+
+/// Where each recorded file now is, by its recorded name.
+std::map<std::string, std::string> locate_inputs(AdvectionDeck& deck,
+                                                 std::vector<InputRecord> records,
+                                                 const std::filesystem::path& output,
+                                                 const Communicator& ranks) {
+  std::map<std::string, InputFile> named;
+  for (const InputFile& file : files_of(deck.arrays())) named.emplace(as_in_deck(file.name), file);
+  set_up_loop(ranks, "checking the inputs: file", std::ssize(records), [&](Index i) {
+    if (ranks.rank() > 0) return;
+    InputRecord& record = records[i];
+    const auto file = named.find(record.file);
+    if (file == named.end() || !std::filesystem::exists(file->second.path)) {
+      InputRecord wanted = record;
+      if (file != named.end()) wanted.file = file->second.name;
+      record.path = find_input(wanted, output);
+      return;
+    }
+    record.path = file->second.path;
+    if (record_input(file->second).checksum == record.checksum) return;
+    refuse_to_resume(
+        output, fmt::format("the input {} has changed{}", record.path,
+                            deck.has_start ? ", and a series may grow only by new files" : ""));
+  });
+  std::map<std::string, std::string> places;
+  for (const InputRecord& record : parse_stored_inputs(ranks.broadcast(stored_text(records))))
+    places[record.file] = record.path;
+  return places;
+}
+
+/// The array's files become the recorded ones, and then any that are new. Returns the former.
+std::set<std::filesystem::path> take_recorded(ArraySpec& array,
+                                              const std::vector<InputRecord>& records,
+                                              const std::map<std::string, std::string>& places) {
+  std::map<std::string, InputFile> fresh;
+  for (const InputFile& file : array.files) fresh.emplace(as_in_deck(file.name), file);
+  array.files.clear();
+  std::set<std::filesystem::path> recorded;
+  for (const InputRecord& record : records) {
+    const auto named = fresh.extract(record.file);
+    array.files.push_back({named ? named.mapped().name : record.file, places.at(record.file)});
+    recorded.insert(array.files.back().path);
+  }
+  for (const auto& [name, file] : fresh) {
+    const bool bare_pattern =
+        name.find('*') != std::string::npos && !std::filesystem::exists(file.path);
+    if (!bare_pattern || records.empty()) array.files.push_back(file);
+  }
+  return recorded;
+}
+
+void require_growth_at_end(const FieldSpec& field, const Grid& grid,
+                           const std::set<std::filesystem::path>& recorded,
+                           const std::filesystem::path& output) {
+  if (field.array()->files.size() == recorded.size()) return;
+  const auto series = field.series(grid.dimensions, grid.on_sphere());
+  for (std::size_t level = 1; level < series->times().values.size(); ++level) {
+    if (recorded.contains(series->path_of(level - 1)) || !recorded.contains(series->path_of(level)))
+      continue;
+    refuse_to_resume(output, fmt::format("its winds have gained the time {}, but a series may grow "
+                                         "only at its end, so move that file away",
+                                         series->place_of(level - 1)));
+  }
+}
+
+}  // namespace
+
+void refuse_to_resume(const std::filesystem::path& output, const std::string& reason) {
+  throw InputError(fmt::format(
+      "cannot resume {}: {}; nothing was changed, and --overwrite starts afresh{}", output.string(),
+      reason,
+      owns_checkpoint(output) ? "" : " once " + checkpoint_path(output).string() + " is moved"));
+}
+
+Index planned_steps(const std::string& text, double dt) {
+  return count_steps(parse_stored(text).timing, dt);
+}
+
+void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double dt,
+                       const std::filesystem::path& output) {
+  const AdvectionDeck earlier = parse_stored(header.run_deck());
+  keep_interval(deck, earlier.velocity.interval);
+  const std::vector<std::string> grown = grown_lists(deck, earlier);
+  if (const auto key =
+          fixed_part(deck.text, grown).first_difference(fixed_part(header.run_deck(), grown))) {
+    refuse_to_resume(output,
+                     fmt::format("its deck has another {}, and only checkpoint, verify and a later "
+                                 "time.steps or time.end may differ",
+                                 *key));
+  }
+  require_same_splitting(deck, earlier.splitting(), output);
+  const Index before = count_steps(earlier.timing, dt);
+  if (const Index now = count_steps(deck.timing, dt); now < before) {
+    refuse_to_resume(output, fmt::format("it was to take {}, and this deck ends at step {}",
+                                         count_text(before, "step"), count_text(now)));
+  }
+}
+
+void find_same_inputs(AdvectionDeck& deck, const ResultHeader& header,
+                      const std::filesystem::path& output, const Communicator& ranks) {
+  const AdvectionDeck earlier = parse_stored(header.run_deck());
+  // What each array's files were. Only verify.exact may be another array than it was.
+  std::vector<std::pair<FieldSpec*, std::vector<InputRecord>>> arrays;
+  std::map<std::string, InputRecord> needed;
+  for (FieldSpec* field : deck.fields()) {
+    const ArraySpec* before = field->array();
+    if (before == nullptr) continue;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (field == &deck.velocity.components[axis])
+        before = earlier.velocity.components[axis].array();
+    }
+    std::vector<std::string> patterns = before->patterns;
+    for (std::string& pattern : patterns) pattern = as_in_deck(pattern);
+    arrays.emplace_back(field, records_of(patterns, header.inputs));
+    for (const InputRecord& record : arrays.back().second) needed.emplace(record.file, record);
+  }
+  std::vector<InputRecord> records;
+  for (const auto& [name, record] : needed) records.push_back(record);
+  const auto places = locate_inputs(deck, records, output, ranks);
+  ranks.together([&] {
+    for (const auto& [field, own] : arrays) {
+      const auto recorded = take_recorded(std::get<ArraySpec>(field->source), own, places);
+      require_growth_at_end(*field, deck.grid, recorded, output);
+    }
+  });
+}
+
+}  // namespace windward
