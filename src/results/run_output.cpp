@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "comm/progress.hpp"
 #include "results/xdmf.hpp"
 
