@@ -36,9 +36,6 @@ Job::Job(bool many_threads) {
   if (!started_by_launcher()) return;
   // Data sieving in Open MPI's OMPIO, before late 2024, can corrupt interleaved writes.
   setenv("OMPI_MCA_fbtl_posix_write_datasieving", "0", 0);
-  // Its shared file pointers, which HDF5 never uses, make files of their own, and hang on long
-  // names.
-  setenv("OMPI_MCA_sharedfp", "^individual,lockedfile,sm", 0);
   // MPI may ask hwloc to list OpenCL devices, and PoCL then takes the signals that stop a run.
   setenv("HWLOC_COMPONENTS", "-opencl", 0);
   int provided = 0;

@@ -21,20 +21,22 @@ fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-void check_length(const fs::path& path) {
+void check_length(const fs::path& path, bool shared) {
+  // Open MPI makes files with longer names still, and hangs if it cannot.
+  const Index spare = shared ? 32 : 0;
   const Index longest_name = pathconf(folder_of(path).c_str(), _PC_NAME_MAX);
-  const Index excess =
-      std::max(std::ssize(path.filename().native()) - (longest_name > 0 ? longest_name : NAME_MAX),
-               std::ssize(path.native()) - Index{PATH_MAX - 1});
+  const Index excess = std::max(
+      std::ssize(path.filename().native()) + spare - (longest_name > 0 ? longest_name : NAME_MAX),
+      std::ssize(path.native()) + spare - Index{PATH_MAX - 1});
   if (excess <= 0) return;
   throw InputError(fmt::format(
-      "the output's name is {} too long, since the job must also write {}; shorten it with -o",
-      count_text(excess, "byte"), path.string()));
+      "the output's name is {} too long, since the job must also write {}{}; shorten it with -o",
+      count_text(excess, "byte"), path.string(), shared ? ", and MPI adds to that" : ""));
 }
 
 }  // namespace
 
-void check_place(const fs::path& path, const std::vector<fs::path>& inputs) {
+void check_place(const fs::path& path, const std::vector<fs::path>& inputs, bool shared) {
   std::error_code ignored;
   const std::string name = path.string();
   const fs::path temporary = PendingFile::path_for(path);
@@ -49,7 +51,7 @@ void check_place(const fs::path& path, const std::vector<fs::path>& inputs) {
   if (exists && !fs::is_regular_file(path, ignored)) {
     throw InputError(fmt::format("the output {} is not a plain file; name one with -o", name));
   }
-  check_length(temporary);
+  check_length(temporary, shared);
   if (access((folder_of(temporary) / ".").c_str(), W_OK) != 0 ||
       (exists && access(path.c_str(), W_OK) != 0)) {
     throw MachineError(fmt::format("cannot write {}: {}; choose another place with -o", name,

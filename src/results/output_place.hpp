@@ -14,9 +14,9 @@
 namespace windward {
 
 /// Refuses a file that is one of the `inputs`, that cannot be written, or whose name leaves no room
-/// for that of its temporary file.
+/// for that of its temporary file. `shared` says that several ranks will write it.
 void check_place(const std::filesystem::path& path,
-                 const std::vector<std::filesystem::path>& inputs);
+                 const std::vector<std::filesystem::path>& inputs, bool shared = false);
 
 /// Refuses an output that exists already.
 void require_absent(const std::filesystem::path& output);

@@ -25,7 +25,7 @@ RunFiles::RunFiles(AdvectionDeck& deck, const RunOptions& options, const Communi
     const std::vector<std::filesystem::path> inputs = options.inputs(deck.arrays());
     // The longest name goes first, so that a refusal says how much to cut.
     for (const auto& path : {checkpoint_path(output), output, xdmf_path(output)})
-      check_place(path, inputs);
+      check_place(path, inputs, ranks.size() > 1);
   });
   if (!options.dry_run) claim(output);
   ranks.on_rank_0([&] {

@@ -84,13 +84,16 @@ def test_the_list_that_json_prints_must_fit(kind):
     assert estimate / 3 < each < estimate
 
 
-def test_the_longest_name_works_and_a_longer_one_is_refused():
-    longest = "a" * (os.pathconf(".", "PC_NAME_MAX") - len(".checkpoint.h5.partial"))
-    assert "3 bytes too long" in refusal(*RUN, "-o", f"{longest}abc.h5")
+@pytest.mark.parametrize(("ranks", "spare"), [(1, 0), (2, 32)])
+def test_the_longest_name_works_and_a_longer_one_is_refused(ranks, spare):
+    longest = "a" * (os.pathconf(".", "PC_NAME_MAX") - len(".checkpoint.h5.partial") - spare)
+    assert "3 bytes too long" in refusal(*RUN, "-o", f"{longest}abc.h5", ranks=ranks)
     assert "too long" in refusal(*REDUCE, "-o", "a" * 250)
     assert os.listdir() == ["deck.toml"]
-    windward(*RUN, "-o", f"{longest}.h5", "--max-steps", 1, code=75, ranks=2, timeout=60)
-    windward(*RUN, "-o", f"{longest}.h5", "--resume", ranks=2, timeout=60)
+    os.mkdir(longest)
+    line = (*RUN, "-o", f"{longest}/{longest}.h5")
+    windward(*line, "--max-steps", 1, code=75, ranks=ranks, timeout=60)
+    windward(*line, "--resume", ranks=ranks, timeout=60)
 
 
 @pytest.mark.parametrize("layer", ["^ompio", "ompio"])
