@@ -98,7 +98,7 @@ class Reduce {
  private:
   /// What this rank needs to keep the reported sums, and to print them.
   [[nodiscard]] double room_for_report() const {
-    const double each = reduction_.integer() ? 800 : 300;
+    const double each = reduction_.integer() ? 600 : 300;
     const Index count = std::min(reduction_.count, options_.reported_sums);
     const double bytes = ranks_.rank() == 0 ? each * static_cast<double>(count) : 0;
     const std::vector<double> nothing(team_.size());

@@ -22,6 +22,15 @@ hdf5::Id variable_text() {
   return type;
 }
 
+/// Such strings pass through HDF5's cache of structure, which would grow to hold them.
+void fix_cache_size(const hdf5::File& file) {
+  H5AC_cache_config_t cache{H5AC__CURR_CACHE_CONFIG_VERSION};
+  H5Fget_mdc_config(file.id(), &cache);
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = 1 << 19;
+  H5Fset_mdc_config(file.id(), &cache);
+}
+
 hdf5::Slab slab_of(Index first, Index count) {
   return {{static_cast<hsize_t>(first)}, {static_cast<hsize_t>(count)}};
 }
@@ -48,6 +57,7 @@ ReductionWriter::ReductionWriter(const std::filesystem::path& path, const Result
   file_.create_dataset("sums", H5T_IEEE_F64LE, batch).attach_scale(f, 0);
   file_.create_dataset("total", H5T_IEEE_F64LE, {});
   if (!integer) return;
+  fix_cache_size(file_);
   const hdf5::Id text = hdf5::string_type(sizeof(Digits));
   file_.create_dataset("sums_exact", *text, batch)
       .make_scale(fmt::format("{}{:10}", only_a_dimension, count));

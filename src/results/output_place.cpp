@@ -25,12 +25,17 @@ void check_length(const fs::path& path, bool shared) {
   // Open MPI makes files with longer names still, and hangs if it cannot.
   const Index spare = shared ? 32 : 0;
   const Index longest_name = pathconf(folder_of(path).c_str(), _PC_NAME_MAX);
+  Index longest_path = PATH_MAX - 1 - spare;
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION < 5
+  if (shared) longest_path = 238;  // it adds an ending and the rank, in a buffer of 256 bytes
+#endif
   const Index excess = std::max(
       std::ssize(path.filename().native()) + spare - (longest_name > 0 ? longest_name : NAME_MAX),
-      std::ssize(path.native()) + spare - Index{PATH_MAX - 1});
+      std::ssize(path.native()) - longest_path);
   if (excess <= 0) return;
   throw InputError(fmt::format(
-      "the output's name is {} too long, since the job must also write {}{}; shorten it with -o",
+      "the output's name is {} too long, since the job must also write {}{}; shorten it with -o, "
+      "or work from a nearer folder",
       count_text(excess, "byte"), path.string(), shared ? ", and MPI adds to that" : ""));
 }
 

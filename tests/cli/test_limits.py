@@ -81,7 +81,7 @@ def test_the_list_that_json_prints_must_fit(kind):
     windward(*line(1e12), "--dry-run")
     estimate = float(re.search(r"needs ([\d.]+) TiB", message)[1]) * 2**40 / 1e12
     each = (peak_memory(*line(3e5), "--json") - peak_memory(*line(3e5))) / 3e5
-    assert estimate / 3 < each < estimate
+    assert estimate / 4 < each < estimate
 
 
 @pytest.mark.parametrize(("ranks", "spare"), [(1, 0), (2, 32)])
@@ -90,10 +90,23 @@ def test_the_longest_name_works_and_a_longer_one_is_refused(ranks, spare):
     assert "3 bytes too long" in refusal(*RUN, "-o", f"{longest}abc.h5", ranks=ranks)
     assert "too long" in refusal(*REDUCE, "-o", "a" * 250)
     assert os.listdir() == ["deck.toml"]
-    os.mkdir(longest)
-    line = (*RUN, "-o", f"{longest}/{longest}.h5")
+    line = (*RUN, "-o", f"{longest}.h5")
     windward(*line, "--max-steps", 1, code=75, ranks=ranks, timeout=60)
     windward(*line, "--resume", ranks=ranks, timeout=60)
+
+
+def test_a_deep_path_works_or_is_refused_with_a_length_that_does():
+    os.mkdir("d" * 200)
+    line = command_line(*RUN, "--max-steps", 1, "-o", ranks=2)
+    output = "d" * 200 + "/" + "a" * 100
+    for _ in range(2):
+        done = subprocess.run(
+            [*line, output], capture_output=True, text=True, timeout=60, check=False
+        )
+        if not (excess := re.search(r"(\d+) bytes too long", done.stderr)):
+            break
+        output = output[: -int(excess[1])]
+    assert done.returncode == 75, done.stderr
 
 
 @pytest.mark.parametrize("layer", ["^ompio", "ompio"])
