@@ -6,76 +6,15 @@
 
 #include "comm/progress.hpp"
 #include "core/text.hpp"
-#include "deck/advection_deck.hpp"
-#include "devices/host.hpp"
 #include "problem/totals.hpp"
 #include "reference/sum.hpp"
-#include "results/run_file.hpp"
 #include "run/pace.hpp"
-#include "run/set_up_loop.hpp"
+#include "run/stored_problem.hpp"
 #include "verify/comparison.hpp"
 #include "verify/serial_run.hpp"
 
 namespace windward {
 namespace {
-
-AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& path) {
-  AdvectionDeck deck = parse_advection(
-      Deck(file.header().run_deck(), "the deck in " + path.string(), path.parent_path()));
-  find_inputs(deck.arrays(), file.header().inputs, path);
-  const auto fits = [&](const LaunchRecord& launch) {
-    return std::ranges::min(launch.split) > 0 && std::ranges::max(launch.split) < (1 << 21) &&
-           Box{{}, launch.split}.volume() == std::ssize(launch.workers);
-  };
-  const std::vector<LaunchRecord>& launches = file.header().launches;
-  if (file.cells() != deck.grid.cells || file.dimensions() != deck.grid.dimensions ||
-      launches.empty() || !std::ranges::all_of(launches, fits)) {
-    throw InputError(path.string() + " is damaged: its datasets and attributes do not agree");
-  }
-  if (file.snapshots().empty()) throw InputError(path.string() + " holds no whole snapshot");
-
-  const double needed = reference::Advection::bytes_for(
-      outline_numerics(deck.describe(), deck.timing.factor != nullptr));
-  if (const auto lack = lack_under_ulimit(needed))
-    throw MachineError("too little memory for the serial reference: " + *lack);
-  if (needed > free_host_bytes()) {
-    throw MachineError(
-        fmt::format("too little memory: the serial reference needs {}, and this node has {} free; "
-                    "use a larger one",
-                    bytes_text(needed), bytes_text(free_host_bytes())));
-  }
-  return deck;
-}
-
-/// The dt that the deck gives. A resumed run keeps that of its first deck, so where cfl sets it and
-/// the file does not say how the run began, only the stored one is known.
-double dt_of_deck(const AdvectionDeck& deck, const RunReader& file,
-                  const std::filesystem::path& path) {
-  const ResultHeader& header = file.header();
-  if (deck.settings.dt) return *deck.settings.dt;
-  if (header.first_deck.empty() && header.launches.size() > 1) return file.dt();
-  Timing timing = deck.timing;
-  if (!header.first_deck.empty()) {
-    const Timing first =
-        parse_advection(
-            Deck(header.first_deck, "the first deck in " + path.string(), path.parent_path()))
-            .timing;
-    timing.end = first.end;
-    timing.steps = first.steps;
-  }
-  return Problem::from(deck.describe(), watched(timing, {}), {}).schedule.dt;
-}
-
-/// With the stored dt, unless the deck contradicts it. Another host's maths library may differ in
-/// the last bits of the fastest speed.
-Problem stored_problem(const AdvectionDeck& deck, const RunReader& file,
-                       const std::filesystem::path& path) {
-  Description description = deck.describe();
-  const double dt = dt_of_deck(deck, file, path);
-  const bool close = !deck.settings.dt && std::abs(file.dt() - dt) <= forgiven * dt;
-  description.dt = close ? file.dt() : dt;
-  return Problem::from(description, watched(deck.timing, {}), {});
-}
 
 class FileCheck {
  public:
