@@ -5,6 +5,8 @@
 #include <bit>
 #include <numeric>
 
+#include "comm/progress.hpp"
+
 namespace windward {
 namespace {
 
@@ -33,6 +35,23 @@ void fix_cache_size(const hdf5::File& file) {
 
 hdf5::Slab slab_of(Index first, Index count) {
   return {{static_cast<hsize_t>(first)}, {static_cast<hsize_t>(count)}};
+}
+
+/// Last of all, since HDF5's many small blocks would scatter the memory that the rounds reuse.
+void copy_for_netcdf(const hdf5::File& file, Index count) {
+  constexpr Index at_once = 4096;
+  const hdf5::Dataset from = file.dataset("sums_exact");
+  hdf5::Dataset to = file.dataset(netcdf_copy);
+  std::vector<Digits> digits(at_once);
+  std::vector<const char*> texts(at_once);
+  std::ranges::transform(digits, texts.begin(), [](const Digits& each) { return each.data(); });
+  Progress progress({}, "copying for netCDF: sum", 0, count);
+  for (Index first = 0; first < count; first += at_once) {
+    const hdf5::Slab slab = slab_of(first, std::min(at_once, count - first));
+    from.read(slab, *hdf5::string_type(sizeof(Digits)), digits.data());
+    to.write(slab, *variable_text(), texts.data());
+    progress.show(first);
+  }
 }
 
 }  // namespace
@@ -90,13 +109,10 @@ void ReductionWriter::append(std::span<const SumRecord> sums) {
   file_.dataset("f").write(slab, H5T_NATIVE_INT64, numbers.data());
   write("sums", slab, sums);
   written_ += std::ssize(sums);
-  if (!integer_) return;
-  std::vector<const char*> texts;
-  for (const SumRecord& sum : sums) texts.push_back(sum.digits.data());
-  file_.dataset(netcdf_copy).write(slab, *variable_text(), texts.data());
 }
 
 void ReductionWriter::finish(const SumRecord& total, Status status) {
+  if (integer_) copy_for_netcdf(file_, written_);
   write("total", {}, {&total, 1});
   write_status(file_, status);
   file_.close();
