@@ -5,6 +5,8 @@
 #include <bit>
 #include <numeric>
 
+#include "comm/progress.hpp"
+
 namespace windward {
 namespace {
 
@@ -22,8 +24,34 @@ hdf5::Id variable_text() {
   return type;
 }
 
+/// Such strings pass through HDF5's cache of structure, which would grow to hold them.
+void fix_cache_size(const hdf5::File& file) {
+  H5AC_cache_config_t cache{H5AC__CURR_CACHE_CONFIG_VERSION};
+  H5Fget_mdc_config(file.id(), &cache);
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = 1 << 19;
+  H5Fset_mdc_config(file.id(), &cache);
+}
+
 hdf5::Slab slab_of(Index first, Index count) {
   return {{static_cast<hsize_t>(first)}, {static_cast<hsize_t>(count)}};
+}
+
+/// Last of all, since HDF5's many small blocks would scatter the memory that the rounds reuse.
+void copy_for_netcdf(const hdf5::File& file, Index count) {
+  constexpr Index at_once = 4096;
+  const hdf5::Dataset from = file.dataset("sums_exact");
+  hdf5::Dataset to = file.dataset(netcdf_copy);
+  std::vector<Digits> digits(at_once);
+  std::vector<const char*> texts(at_once);
+  std::ranges::transform(digits, texts.begin(), [](const Digits& each) { return each.data(); });
+  Progress progress({}, "copying for netCDF: sum", 0, count);
+  for (Index first = 0; first < count; first += at_once) {
+    const hdf5::Slab slab = slab_of(first, std::min(at_once, count - first));
+    from.read(slab, *hdf5::string_type(sizeof(Digits)), digits.data());
+    to.write(slab, *variable_text(), texts.data());
+    progress.show(first);
+  }
 }
 
 }  // namespace
@@ -48,6 +76,7 @@ ReductionWriter::ReductionWriter(const std::filesystem::path& path, const Result
   file_.create_dataset("sums", H5T_IEEE_F64LE, batch).attach_scale(f, 0);
   file_.create_dataset("total", H5T_IEEE_F64LE, {});
   if (!integer) return;
+  fix_cache_size(file_);
   const hdf5::Id text = hdf5::string_type(sizeof(Digits));
   file_.create_dataset("sums_exact", *text, batch)
       .make_scale(fmt::format("{}{:10}", only_a_dimension, count));
@@ -80,13 +109,10 @@ void ReductionWriter::append(std::span<const SumRecord> sums) {
   file_.dataset("f").write(slab, H5T_NATIVE_INT64, numbers.data());
   write("sums", slab, sums);
   written_ += std::ssize(sums);
-  if (!integer_) return;
-  std::vector<const char*> texts;
-  for (const SumRecord& sum : sums) texts.push_back(sum.digits.data());
-  file_.dataset(netcdf_copy).write(slab, *variable_text(), texts.data());
 }
 
 void ReductionWriter::finish(const SumRecord& total, Status status) {
+  if (integer_) copy_for_netcdf(file_, written_);
   write("total", {}, {&total, 1});
   write_status(file_, status);
   file_.close();
