@@ -2,18 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include "files/dates.hpp"
 
 namespace windward {
 namespace {
 
-/// Nothing unless its dates are Gregorian. CF's standard calendar is Julian before 1582-10-15.
+/// Nothing unless its dates are Gregorian.
 std::optional<double> start_of(const std::string& units, const std::string& calendar) {
   constexpr std::string_view since = "seconds since ";
   if (!units.starts_with(since)) return {};
   const std::optional<double> start = read_date(units.substr(since.size()));
   const bool gregorian = calendar == "proleptic_gregorian" ||
-                         (calendar == "standard" && start >= read_date("1582-10-15"));
+                         (calendar == "standard" && start >= first_gregorian_date);
   return gregorian ? start : std::nullopt;
 }
 

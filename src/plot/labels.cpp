@@ -5,6 +5,8 @@
 #include <cmath>
 #include <ctime>
 
+#include "files/dates.hpp"
+
 namespace windward {
 
 std::string degrees_text(double degrees, Measure measure, std::optional<int> decimals) {
@@ -33,12 +35,9 @@ std::optional<double> read_date(const std::string& text) {
 }
 
 std::string date_label(double date) {
-  const auto whole = static_cast<std::time_t>(std::llround(date));
-  std::tm parts{};
-  if (gmtime_r(&whole, &parts) == nullptr) return "beyond the calendar";
-  return fmt::format("{:04}-{:02}-{:02} {:02}:{:02}{} UTC", parts.tm_year + 1900, parts.tm_mon + 1,
-                     parts.tm_mday, parts.tm_hour, parts.tm_min,
-                     parts.tm_sec == 0 ? "" : fmt::format(":{:02}", parts.tm_sec));
+  std::string text = date_text(std::round(date));
+  if (text.ends_with(":00")) text.resize(text.size() - 3);
+  return text + " UTC";
 }
 
 std::string duration_label(double seconds) {
