@@ -92,7 +92,7 @@ void parse_source(const Deck& deck, const std::string& key, AdvectionDeck& resul
     deck.refuse(key, "give either `at` and `rate`, for a point, or else `field`");
   Emission& emission = source.emission;
   if (point) parse_point(deck, key, result.grid.dimensions, emission);
-  if (source.field) source.field->units = per(result.labels.tracer_units, "s");
+
   emission.from = result.clock.moment(deck, key + ".from");
   emission.until = result.clock.moment(deck, key + ".until");
   if (emission.from && emission.until && *emission.until <= *emission.from) {
@@ -160,10 +160,13 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
   const std::vector<std::string> sources = deck.entries("source");
   for (std::size_t i = 0; i < sources.size(); ++i)
     parse_source(deck, sources[i], result, result.sources[i]);
+  for (SourceSpec& source : result.sources) {
+    if (source.field && (result.grid.on_sphere() || result.clock.in_seconds()))
+      source.field->units = per(result.labels.tracer_units, "s");
+  }
   parse_scheme(deck, result.settings);
   parse_verify(deck, result);
   for (FieldSpec* field : result.fields()) {
-    field->start = result.clock.start();
     field->periodic = Numerics{.boundary = result.settings.boundary}.periodic();
   }
   result.text = deck.text();

@@ -50,6 +50,7 @@ class GridChecks {
       for (int axis = 0; axis < grid_.dimensions; ++axis)
         check_axis(*field, series->outline(), axis);
       check_projection(*field, series->outline());
+      check_amounts(*field, series->outline().units);
     }
     check_edges();
     check_land();
@@ -114,7 +115,8 @@ class GridChecks {
       warnings_.push_back(
           fmt::format("{}: its 2D coordinates {} are not used: it is taken as even on the deck's "
                       "grid, and along "
-                      "that grid's axes; if it is not, regrid it first",
+                      "that grid's axes; if it is not, regrid it first, and if it is a velocity on "
+                      "faces, give `stagger`",
                       field.where, fmt::join(outline.curvilinear, " and ")));
     }
     if (x && x->rotated && grid_.on_sphere()) {
@@ -122,6 +124,20 @@ class GridChecks {
           "{}: {} is about a rotated pole, so x and y are not true longitude and latitude, and the "
           "winds must be along the rotated axes",
           field.where, x->name));
+    }
+  }
+
+  /// Of a tracer's or a source's array, which is converted only if the deck has tracer.units.
+  void check_amounts(const FieldSpec& field, const std::string& units) {
+    if (units.empty() || field.array()->scale || conversion(units, field.units)) return;
+    if (!field.units.empty()) {
+      warnings_.push_back(fmt::format(
+          R"({}: is in "{}", which cannot be converted to {}, and is taken as it is; give `units`, or a `scale`)",
+          field.where, units, field.units));
+    } else if (grid_.on_sphere() && conversion(units, "kg m-2 s-1").value_or(1) != 1) {
+      warnings_.push_back(fmt::format(
+          R"({}: is in "{}", but is taken as q per second; give tracer.units to have it converted)",
+          field.where, units));
     }
   }
 

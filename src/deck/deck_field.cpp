@@ -37,9 +37,8 @@ Patch DeckField::sample(const Box& box, double time) const {
 Patch sample_without_files(const FieldSpec& spec, const Grid& grid, const Box& box,
                            const OnFaces& on_faces, double time) {
   if (const auto value = spec.number()) return Patch(box, *value);
-  return checked_finite(
-      std::get<Formula>(spec.source).sample(grid, box, on_faces, spec.start + time), grid, on_faces,
-      spec.where);
+  return checked_finite(std::get<Formula>(spec.source).sample(grid, box, on_faces, time), grid,
+                        on_faces, spec.where);
 }
 
 }  // namespace windward

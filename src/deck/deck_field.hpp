@@ -18,7 +18,7 @@ class DeckField {
   /// nearest value.
   DeckField(FieldSpec spec, const Grid& grid, bool mask = false);
 
-  /// At a time counted from the run's start. Throws an InputError that names any value that is not
+  /// At a formula's time `t`. Throws an InputError that names any value that is not
   /// finite.
   [[nodiscard]] Patch sample(const Box& box, double time = 0) const;
 

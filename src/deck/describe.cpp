@@ -63,18 +63,18 @@ Description AdvectionDeck::describe() const {
   const Lazy<Winds> winds([deck = *this] { return Winds(deck); });
   description.land = land_of(*this, winds);
   if ((has_start || velocity.interval) && !winds->times().empty()) {
-    description.changing_flow =
-        ChangingFlow{winds->times(),
-                     [winds, specs = velocity, on = grid](std::size_t level) {
-                       return flow_at(specs, on, winds, winds->times()[level]);
-                     },
-                     velocity.hold};
+    description.changing_flow = ChangingFlow{
+        winds->times(),
+        [winds, specs = velocity, on = grid, start = clock.start()](std::size_t level) {
+          return flow_at(specs, on, winds, start, winds->times()[level]);
+        },
+        velocity.hold};
     for (int axis = 0; axis < 3; ++axis) {
       description.changing_flow->moves[axis] =
           velocity.streamfunction ? axis < 2 : velocity.components[axis].number() != 0.0;
     }
   } else {
-    description.flow = flow_at(velocity, grid, winds, 0);
+    description.flow = flow_at(velocity, grid, winds, clock.start(), 0);
   }
   return description;
 }

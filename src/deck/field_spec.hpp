@@ -20,8 +20,7 @@ struct FieldSpec {
   std::variant<double, Formula, ArraySpec> source = 0.0;
   /// Where the deck says so, for messages.
   std::string where;
-  /// What a formula's `t` is as the run begins.
-  double start = 0;
+
   /// The grid's axes along which an array may wrap.
   std::array<bool, 3> periodic{};
   /// What an array is converted to, if it has units.

@@ -12,9 +12,11 @@ bool has_places(const ArrayOutline& outline, int axis) {
 }
 
 /// The outlines of the arrays that lie in the cells along an axis, and are as long as the grid.
-std::vector<const ArrayOutline*> outlines_in_cells(const AdvectionDeck& deck, int axis) {
+std::vector<const ArrayOutline*> outlines_in_cells(const AdvectionDeck& deck,
+                                                   const std::vector<const FieldSpec*>& fields,
+                                                   int axis) {
   std::vector<const ArrayOutline*> outlines;
-  for (const FieldSpec* field : deck.fields()) {
+  for (const FieldSpec* field : fields) {
     const auto series = field->series(deck.grid.dimensions, deck.grid.on_sphere());
     if (!series || field == &deck.velocity.components[axis]) continue;
     const ArrayOutline& outline = series->outline();
@@ -28,7 +30,7 @@ std::vector<const ArrayOutline*> outlines_in_cells(const AdvectionDeck& deck, in
 
 /// The first cell's centre in the file's own terms, since a deck's grid may be in other units.
 std::optional<double> first_centre(const AdvectionDeck& deck, const ArrayOutline& own, int axis) {
-  for (const ArrayOutline* other : outlines_in_cells(deck, axis)) {
+  for (const ArrayOutline* other : outlines_in_cells(deck, deck.fields(), axis)) {
     if (has_places(*other, axis)) return other->coordinates[axis]->first();
   }
   const Grid& grid = deck.grid;
@@ -47,7 +49,9 @@ void refuse_unknown_faces(const AdvectionDeck& deck, const ArrayOutline& own, in
     return name.find("dim_") == std::string::npos;
   };
   const std::string& name = own.names[axis];
-  for (const ArrayOutline* other : outlines_in_cells(deck, axis)) {
+  std::vector<const FieldSpec*> winds;
+  for (const FieldSpec& component : deck.velocity.components) winds.push_back(&component);
+  for (const ArrayOutline* other : outlines_in_cells(deck, winds, axis)) {
     const std::string& theirs = other->names[axis];
     if (name == theirs || !telling(name) || !telling(theirs) ||
         (axis_named(name) && axis_named(theirs)))

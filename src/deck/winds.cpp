@@ -167,12 +167,13 @@ Source Winds::land() const {
   };
 }
 
-Flow flow_at(const VelocitySpec& velocity, const Grid& grid, const Lazy<Winds>& winds,
+Flow flow_at(const VelocitySpec& velocity, const Grid& grid, const Lazy<Winds>& winds, double start,
              double time) {
   const auto without_files = [&](const FieldSpec& spec, const OnFaces& on_faces) -> Field {
     if (const auto number = spec.number()) return *number;
-    return field_of(
-        [=](const Box& box) { return sample_without_files(spec, grid, box, on_faces, time); });
+    return field_of([=](const Box& box) {
+      return sample_without_files(spec, grid, box, on_faces, start + time);
+    });
   };
   Flow flow;
   if (velocity.streamfunction)

@@ -39,7 +39,9 @@ class Winds {
   std::vector<std::string> warnings_;
 };
 
-/// The flow at a time from the start. It opens nothing until it is asked for values.
-Flow flow_at(const VelocitySpec& velocity, const Grid& grid, const Lazy<Winds>& winds, double time);
+/// The flow at a time from the start, when `t` was `start`. It opens nothing until it is asked for
+/// values.
+Flow flow_at(const VelocitySpec& velocity, const Grid& grid, const Lazy<Winds>& winds, double start,
+             double time);
 
 }  // namespace windward

@@ -89,7 +89,7 @@ std::string Coordinates::text() const {
 }
 
 std::optional<Coordinates> read_coordinates(const FileArray& array, int dimension, int axis,
-                                            bool on_sphere) {
+                                            bool on_sphere, bool beside_widened) {
   const auto variable = array.coordinates(dimension);
   const auto& [name, count] = array.dimensions()[dimension];
   if (!variable || count < 2) return {};
@@ -103,8 +103,10 @@ std::optional<Coordinates> read_coordinates(const FileArray& array, int dimensio
   const bool widened =
       !type.integer && type.precision > 24 &&
       std::ranges::all_of(stored, [](double v) { return v == static_cast<float>(v); });
-  if (widened && (c.uneven || (on_sphere && c.noise > 1e-9 * c.spacing())))
+  if (widened && (c.uneven || ((on_sphere || beside_widened) && c.noise > 1e-9 * c.spacing()))) {
     arrange(c, stored, {false, 24});
+    c.widened = !c.uneven;
+  }
 
   const auto disorder = std::ranges::adjacent_find(c.values, std::greater_equal());
   if (disorder != c.values.end() && (c.uneven || c.spacing() <= 0)) {

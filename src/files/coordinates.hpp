@@ -18,6 +18,8 @@ struct Coordinates {
   double noise = 0;
   /// If they do not, the first that is out of step, for a message.
   std::optional<std::string> uneven;
+  /// Whether they are even only as the float32 values that they were once.
+  bool widened = false;
 
   bool in_degrees = false;
   bool longitude = false;
@@ -41,8 +43,10 @@ struct Coordinates {
 };
 
 /// Nothing if the dimension has none, or only one. Throws an InputError if they are not in order.
+/// On a plane, float64 values that pass for even are taken as they are, unless `beside_widened`
+/// ones.
 std::optional<Coordinates> read_coordinates(const FileArray& array, int dimension, int axis,
-                                            bool on_sphere);
+                                            bool on_sphere, bool beside_widened = false);
 
 /// Where a coordinate variable has a value. Throws an InputError that lists those it has.
 Index index_at(const FileArray& variable, const Position& position,

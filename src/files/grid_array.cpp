@@ -57,6 +57,12 @@ ArrayOutline::ArrayOutline(const FileArray& array, const ArraySpec& spec,
     arrangement.orientation.axis[found++] = *axis;
     arrangement.orientation.mirrored[*axis] = along && along->descending;
   }
+  if (std::ranges::any_of(coordinates, [](const auto& along) { return along && along->widened; })) {
+    for (int i = 0; i < std::ssize(array.dimensions()); ++i) {
+      if (const auto axis = arrangement.axes.of[i])
+        coordinates[*axis] = read_coordinates(array, i, *axis, on_sphere, true);
+    }
+  }
   if (arrangement.axes.time) time_name = array.dimensions()[*arrangement.axes.time].name;
   if (spec.axes.empty()) refuse_unknown_order(array, arrangement);
   for (const auto& [name, variable] : array.auxiliaries()) {

@@ -51,11 +51,12 @@ class Hdf5Array final : public StoredArray {
   }
 
   [[nodiscard]] std::vector<Dimension> dimensions() const override {
-    std::vector<Dimension> result;
-    for (const hsize_t length : dataset_->shape()) {
-      result.push_back({name_of(static_cast<int>(result.size())), static_cast<Index>(length)});
-    }
-    return result;
+    // To find a scale's name, HDF5 searches the whole file.
+    if (!dimensions_.empty()) return dimensions_;
+    for (const hsize_t length : dataset_->shape())
+      dimensions_.push_back(
+          {name_of(static_cast<int>(dimensions_.size())), static_cast<Index>(length)});
+    return dimensions_;
   }
 
   [[nodiscard]] NumberType type() const override { return number_type_of(dataset_->type()); }
@@ -171,6 +172,7 @@ class Hdf5Array final : public StoredArray {
   std::filesystem::path path_;
   std::string name_;
   std::optional<hdf5::Dataset> dataset_;
+  mutable std::vector<Dimension> dimensions_;
 };
 
 }  // namespace

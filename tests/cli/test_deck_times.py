@@ -41,6 +41,11 @@ def test_a_number_for_a_start_moves_every_time():
     assert digest(DECK, *later, *shifted) == digest(DECK, "velocity.factor=1 + (t > 3000)")
 
 
+def test_an_exact_solution_is_on_the_decks_clock():
+    clock = ("time={start=100,end=102,dt=1}", "source=", "initial.q=102", "velocity.x=1")
+    assert digest(DECK, *clock, "verify={exact='t',max_error=0}")
+
+
 def test_sources_give_their_mass_and_defaults_are_stored():
     second = DECK + '[[source]]\nfield = "1e-9 * (y < 1000)"\nuntil = "1h"\n'
     q = fields(second)

@@ -142,6 +142,13 @@ def test_units_on_a_sphere():
     assert np.array_equal(fields(ON_SPHERE, *both("units=m/s")), expected)
 
 
+def test_a_source_is_converted_to_the_tracers_units():
+    save(flux=(np.full_like(U, 86400.0), GLOBE, {"units": "g m-2 day-1"}))
+    source = ("source={field={file='in.nc',dataset='flux'}}", "initial=", "velocity=", "time={dt=1,steps=4}")
+    assert "give tracer.units" in warnings(ON_SPHERE, *source)
+    assert fields(ON_SPHERE, *source, "tracer.units=kg m-2")[-1] == pytest.approx(0.004, rel=1e-12)
+
+
 def test_cells_without_values_are_land():
     land = np.zeros((12, 24), bool)
     land[4:8, 5:9] = True

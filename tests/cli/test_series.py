@@ -75,6 +75,12 @@ def test_ways_of_writing_one_date(stored, attributes, assignments):
     assert "end at 2010-04-14 12:00:00, in w_a.nc, but the run would end at 2010-04-14 13:00" in message
 
 
+def test_another_calendar_can_be_counted_without_dates():
+    save_hours("a", [0, 6, 12], attributes=HOURS | {"calendar": "noleap"})
+    assert 'give time_units = "hours"' in refused(SERIES)
+    assert digest(SERIES, *both("time_units=hours")) == digest(SERIES, *AS_FORMULAS)
+
+
 def test_files_of_one_time_with_a_scalar_for_it():
     for hour in (0, 6, 12):
         ones, named = np.ones((len(LAT), len(LON))), {"coordinates": "time valid_time level"}
