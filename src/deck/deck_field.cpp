@@ -12,7 +12,7 @@ DeckField::DeckField(FieldSpec spec, const Grid& grid, bool mask)
   const auto series = spec_.series(grid.dimensions, grid.on_sphere());
   if (!series) return;
   const ArrayOutline& outline = series->outline();
-  if (series->changes()) {
+  if (series->times().values.size() > 1) {
     throw InputError(
         fmt::format("{}: {} changes with time, as only a velocity may; choose one time, as in "
                     "select = {{ {} = 0 }}",

@@ -49,9 +49,8 @@ void refuse_unknown_faces(const AdvectionDeck& deck, const ArrayOutline& own, in
     return name.find("dim_") == std::string::npos;
   };
   const std::string& name = own.names[axis];
-  std::vector<const FieldSpec*> winds;
-  for (const FieldSpec& component : deck.velocity.components) winds.push_back(&component);
-  for (const ArrayOutline* other : outlines_in_cells(deck, winds, axis)) {
+  const auto& [x, y, z] = deck.velocity.components;
+  for (const ArrayOutline* other : outlines_in_cells(deck, {&x, &y, &z}, axis)) {
     const std::string& theirs = other->names[axis];
     if (name == theirs || !telling(name) || !telling(theirs) ||
         (axis_named(name) && axis_named(theirs)))

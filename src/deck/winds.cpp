@@ -61,6 +61,12 @@ void Winds::take_times(const AdvectionDeck& deck, int axis) {
     throw InputError(
         fmt::format("{}: {} {}", field.where, series->outline().description, *conflict));
 
+  if (series->times().values.size() == 1) {
+    throw InputError(
+        fmt::format("{}: the winds begin and end at {}; add files, or for a steady wind name that "
+                    "one without a `*`",
+                    field.where, series->place_of(0)));
+  }
   std::vector<double>& times = own_times_[axis] = series->times().values;
   for (double& time : times) time -= deck.clock.date().value_or(deck.clock.start());
   const auto refuse = [&](const char* verb, std::size_t level, double asked, const char* cure) {
@@ -81,7 +87,7 @@ void Winds::take_times(const AdvectionDeck& deck, int axis) {
 
 void Winds::warn_of_gaps(const AdvectionDeck& deck, int axis) {
   const std::vector<double>& times = own_times_[axis];
-  if (times.size() < 3) return;
+  if (times.size() < 3 || (axis > 0 && times == own_times_[axis - 1])) return;
   std::vector<double> steps(times.size() - 1);
   std::transform(times.begin() + 1, times.end(), times.begin(), steps.begin(), std::minus());
   std::ranges::sort(steps);

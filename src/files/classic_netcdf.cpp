@@ -143,6 +143,7 @@ class ClassicArray final : public StoredArray {
 
   [[nodiscard]] std::vector<Dimension> dimensions() const override {
     std::vector<Dimension> result;
+    result.reserve(variable_.dimensions.size());
     for (const int i : variable_.dimensions) result.push_back(file_->dimension(i));
     return result;
   }

@@ -129,6 +129,7 @@ std::map<std::string, FileArray> FileArray::auxiliaries() const {
 
 std::string FileArray::description() const {
   std::vector<std::string> shape;
+  shape.reserve(dimensions_.size());
   for (const auto& [name, length] : dimensions_) {
     shape.push_back(name.starts_with("dim_") ? std::to_string(length)
                                              : fmt::format("{} {}", name, length));

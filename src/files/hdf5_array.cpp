@@ -108,7 +108,8 @@ class Hdf5Array final : public StoredArray {
     for (std::size_t i = 0; i < block.size(); ++i)
       bytes *= static_cast<double>(round_up(block[i], chunk[i]));
     const hdf5::Id access(H5Pcreate(H5P_DATASET_ACCESS));
-    H5Pset_chunk_cache(*access, 4001, static_cast<std::size_t>(std::min(bytes, 0x1p28)), 1);
+    const auto room = static_cast<std::size_t>(std::min(bytes, 0x1p28));
+    H5Pset_chunk_cache(*access, 4001, room, 1.0);
     // A dataset has the cache that it was first opened with.
     dataset_.reset();
     const hdf5::Id first(H5Dopen2(file_->id(), name_.c_str(), *access));

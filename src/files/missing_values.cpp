@@ -41,6 +41,7 @@ void FileArray::require_some_value() const {
   } while (!*has_value_ && advance(slab, block, dimensions_));
   if (*has_value_) return;
   std::vector<std::string> chosen;
+  chosen.reserve(selection_.size());
   for (const auto& [name, index] : selection_) chosen.push_back(fmt::format("{} {}", name, index));
   throw InputError(fmt::format(
       "{}{} is wholly missing: it has no valid value; use another time or level, or mend the file",

@@ -11,21 +11,33 @@
 namespace windward {
 namespace {
 
-/// From the time dimension, or else from a scalar coordinate, as files of one time often have it.
-Times times_of(const FileArray& array, const Axes& axes, const ArraySpec& spec) {
+bool has_one_time(const FileArray& array, const Axes& axes) {
+  return !axes.time || array.dimensions()[*axes.time].length == 1;
+}
+
+/// The time dimension's, or else a scalar coordinate, as files of one time often have it.
+std::optional<FileArray> time_variable(const FileArray& array, const Axes& axes) {
   std::optional<FileArray> variable = axes.time ? array.coordinates(*axes.time) : std::nullopt;
-  const bool single = !axes.time || array.dimensions()[*axes.time].length == 1;
-  for (const auto& [name, other] :
-       single ? array.auxiliaries() : std::map<std::string, FileArray>{}) {
-    const bool one =
-        std::ranges::all_of(other.dimensions(), [](const Dimension& d) { return d.length == 1; });
+  if (!has_one_time(array, axes)) return variable;
+  for (const auto& [name, other] : array.auxiliaries()) {
+    const auto is_long = [](const Dimension& dimension) { return dimension.length != 1; };
+    if (std::ranges::any_of(other.dimensions(), is_long) || !holds_times(other)) continue;
     // A forecast also has the time at which it began.
-    if (one && holds_times(other) &&
-        (other.text("standard_name") == "time" ||
-         (!variable && name.find("time") != std::string::npos)))
+    if (other.text("standard_name") == "time" ||
+        (!variable && name.find("time") != std::string::npos))
       variable = other;
   }
-  if (variable) return read_times(*variable, spec.time_units);
+  return variable;
+}
+
+/// Nothing if the array is steady. A pattern stands for a series, even if it finds only one time.
+std::optional<Times> times_of(const FileArray& array, const Axes& axes, const ArraySpec& spec) {
+  const bool single = has_one_time(array, axes);
+  const bool alone = single && spec.files.size() == 1;
+  if (alone && spec.files[0].name == spec.patterns.at(0)) return {};
+  if (const auto variable = time_variable(array, axes))
+    return read_times(*variable, spec.time_units);
+  if (alone) return {};
   if (single) {
     throw InputError(fmt::format(
         "{} has no time to place it in the series; select no time, or name only one file",
@@ -34,7 +46,7 @@ Times times_of(const FileArray& array, const Axes& axes, const ArraySpec& spec) 
   throw InputError(
       fmt::format("{0} has no coordinates along {1} to give its times; choose one, as in select = "
                   "{{ {1} = 0 }}",
-                  array.description(), array.dimensions()[*axes.time].name));
+                  array.description(), array.dimensions()[axes.time.value()].name));
 }
 
 /// What is amiss along the first axis where two files' grids differ.
@@ -72,10 +84,9 @@ Series::Series(const ArraySpec& spec, std::optional<int> dimensions, bool on_sph
     if (!outline_) outline_ = own;
     dimensions = own.arrangement.axes.count;
 
-    const Axes& axes = own.arrangement.axes;
-    const bool steady =
-        spec.files.size() == 1 && (!axes.time || array.dimensions()[*axes.time].length == 1);
-    const Times times = steady ? Times{.values = {0}} : times_of(array, axes, one);
+    const std::optional<Times> found = times_of(array, own.arrangement.axes, spec);
+    changes_ = found.has_value();
+    const Times times = found.value_or(Times{.values = {0}});
     if (times.values.empty())
       throw InputError(array.description() + " holds no time; leave it out");
     const auto refuse = [&](const std::string& reason) {

@@ -17,7 +17,7 @@ class Series {
 
   /// Of the first file.
   [[nodiscard]] const ArrayOutline& outline() const { return outline_.value(); }
-  [[nodiscard]] bool changes() const { return levels_.size() > 1; }
+  [[nodiscard]] bool changes() const { return changes_; }
   [[nodiscard]] const Times& times() const { return times_; }
   [[nodiscard]] const std::filesystem::path& path_of(std::size_t level) const {
     return files_[levels_[level].file].path;
@@ -49,6 +49,7 @@ class Series {
   std::vector<File> files_;
   std::vector<Level> levels_;
   Times times_;
+  bool changes_ = false;
 
   mutable std::mutex opening_;
   mutable std::optional<std::pair<std::size_t, FileArray>> open_;

@@ -16,8 +16,8 @@ struct Times {
   [[nodiscard]] std::string text(double time) const;
 };
 
-/// `units` take the place of the variable's own. Throws an InputError for units or a calendar that
-/// cannot be understood.
-Times read_times(const FileArray& variable, const std::optional<std::string>& units);
+/// `given` units take the place of the variable's own. Throws an InputError for units or a calendar
+/// that cannot be understood.
+Times read_times(const FileArray& variable, const std::optional<std::string>& given);
 
 }  // namespace windward

@@ -176,6 +176,7 @@ void find_same_inputs(AdvectionDeck& deck, const ResultHeader& header,
     for (const InputRecord& record : arrays.back().second) needed.emplace(record.file, record);
   }
   std::vector<InputRecord> records;
+  records.reserve(needed.size());
   for (const auto& [name, record] : needed) records.push_back(record);
   const auto places = locate_inputs(deck, records, output, ranks);
   ranks.together([&] {

@@ -30,8 +30,13 @@ end = 7200
 def test_numbers_durations_and_dates_mean_the_same():
     plain = digest(DECK, "tracer.lifetime=43200", "output.interval=1800")
     spans = ("tracer.lifetime=0.5d", "output.interval=30 minutes")
-    assert digest(DECK, *spans, "time.end=2h", "source[0].from=10m", "source[0].until=5400s") == plain
-    dates = ("time={start=2000-02-28T23:00:00, end='2000-02-29 01:00'}", "source[0].until=2000-02-29T00:30:00Z")
+    assert (
+        digest(DECK, *spans, "time.end=2h", "source[0].from=10m", "source[0].until=5400s") == plain
+    )
+    dates = (
+        "time={start=2000-02-28T23:00:00, end='2000-02-29 01:00'}",
+        "source[0].until=2000-02-29T00:30:00Z",
+    )
     assert digest(DECK, *spans, *dates) == plain
 
 

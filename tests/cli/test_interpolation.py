@@ -73,7 +73,10 @@ def test_either_convention_of_longitude_gives_the_same_bits_on_any_layout():
     grid = ("grid.cells=[50,31]", "grid.lower=[0,-90]", "grid.upper=[360,90]")
     plain = digest(ON_SPHERE, *grid)
     turned = {"lat": (LAT[::-1], NORTH), "longitude": (LON - 180, EAST)}
-    save(u=(U, GLOBE), v=(np.roll(V, 12, axis=1), {"lat": GLOBE["lat"], "longitude": turned["longitude"]}))
+    save(
+        u=(U, GLOBE),
+        v=(np.roll(V, 12, axis=1), {"lat": GLOBE["lat"], "longitude": turned["longitude"]}),
+    )
     assert digest(ON_SPHERE, *grid) == plain
     save_winds(*(np.roll(a, 12, axis=1)[::-1] for a in (U, V)), turned)
     layout = ("--no-output", "--workers", 3, "--split", "3,2", "--verify", "sampled")
@@ -97,9 +100,13 @@ def test_uneven_levels():
     box = ("grid.cells=[24,11,7]", "grid.lower=[-7.5,-82.5,150]", "grid.upper=[352.5,82.5,1000]")
     q = fields(FROM_FILE, *box)[0]
     assert q == pytest.approx(np.interp(centres()[0], levels[::-1], values[::-1]) + U[1:-1])
-    one = fields(FROM_FILE, "initial.q.at={level=500}", "grid.lower=[-7.5,-82.5]", "grid.upper=[352.5,82.5]")
+    one = fields(
+        FROM_FILE, "initial.q.at={level=500}", "grid.lower=[-7.5,-82.5]", "grid.upper=[352.5,82.5]"
+    )
     assert np.array_equal(one[0], 4 + U[1:-1])
-    assert "no value 300; in hPa, it has: 1000, 850, 500, 200" in refused(FROM_FILE, "initial.q.at={level=300}")
+    assert "no value 300; in hPa, it has: 1000, 850, 500, 200" in refused(
+        FROM_FILE, "initial.q.at={level=300}"
+    )
 
 
 def test_a_staggered_grid_is_taken_where_it_lies():
@@ -144,7 +151,12 @@ def test_units_on_a_sphere():
 
 def test_a_source_is_converted_to_the_tracers_units():
     save(flux=(np.full_like(U, 86400.0), GLOBE, {"units": "g m-2 day-1"}))
-    source = ("source={field={file='in.nc',dataset='flux'}}", "initial=", "velocity=", "time={dt=1,steps=4}")
+    source = (
+        "source={field={file='in.nc',dataset='flux'}}",
+        "initial=",
+        "velocity=",
+        "time={dt=1,steps=4}",
+    )
     assert "give tracer.units" in warnings(ON_SPHERE, *source)
     assert fields(ON_SPHERE, *source, "tracer.units=kg m-2")[-1] == pytest.approx(0.004, rel=1e-12)
 

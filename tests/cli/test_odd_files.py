@@ -199,7 +199,9 @@ def test_longitudes_that_repeat_or_wrap():
     whole = with_longitudes(LON, range(24))
     assert with_longitudes(np.arange(0.0, 361, 15), [*range(24), 0]) == whole
     assert with_longitudes(np.arange(375.0, -1, -15), [1, 0, *range(23, -1, -1)]) == whole
-    assert "is largest near longitude -105" in warnings(ON_PLANE, *flat, "initial.q=exp(-(x+105)^2)")
+    assert "is largest near longitude -105" in warnings(
+        ON_PLANE, *flat, "initial.q=exp(-(x+105)^2)"
+    )
     region = np.arange(-45.0, 46, 15)
     assert with_longitudes(region % 360, range(7)) == with_longitudes(region, range(7))
     assert "longitude is periodic on a region" in warnings(ON_PLANE, *flat)
@@ -207,7 +209,11 @@ def test_longitudes_that_repeat_or_wrap():
 
 @pytest.mark.parametrize(
     ("name", "kept", "boundary"),
-    [("lower", slice(-1), "periodic"), ("upper", slice(1, None), "periodic"), ("inner", slice(1, -1), "wall")],
+    [
+        ("lower", slice(-1), "periodic"),
+        ("upper", slice(1, None), "periodic"),
+        ("inner", slice(1, -1), "wall"),
+    ],
 )
 def test_staggered_faces_are_placed_by_coordinates_or_by_a_key(name, kept, boundary):
     u, v = np.hstack([U, U[:, :1]]), np.vstack([V, V[:1]])

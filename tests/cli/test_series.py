@@ -1,12 +1,10 @@
 """Winds that change with time, over one file or many."""
 
 import os
-import re
 import resource
 import shutil
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 from harness import datasets, peak_memory, refusal, report, windward
@@ -45,7 +43,9 @@ def save_series():
     """Neither the files' names nor their ways of counting are in order."""
     save_hours("b", [0, 6])
     days = np.float32([0.5, 0.75])
-    save_hours("c", [12, 18], days, {"units": "days since 2010-04-14 00:00:0.0"}, form="NETCDF3_CLASSIC")
+    save_hours(
+        "c", [12, 18], days, {"units": "days since 2010-04-14 00:00:0.0"}, form="NETCDF3_CLASSIC"
+    )
     save_hours("a", [24], [1271289600], {"units": "seconds since 1970-01-01T00:00:00Z"})
 
 
@@ -64,7 +64,11 @@ def test_a_series_is_taken_in_the_order_of_its_times():
     ("stored", "attributes", "assignments"),
     [
         ([17613048, 17613060], {"units": "hours since 1-1-1 00:00:0.0"}, []),
-        ([733875, 733875.5], {"units": "days since 0001-01-01", "calendar": "proleptic_gregorian"}, []),
+        (
+            [733875, 733875.5],
+            {"units": "days since 0001-01-01", "calendar": "proleptic_gregorian"},
+            [],
+        ),
         ([6, 18], {"units": "hours since 2010-04-13 12:00 -6:00"}, []),
         ([0, 12], {}, both("time_units=hours since 2010-04-14")),
     ],
@@ -72,7 +76,10 @@ def test_a_series_is_taken_in_the_order_of_its_times():
 def test_ways_of_writing_one_date(stored, attributes, assignments):
     save_hours("a", [0, 12], stored, attributes)
     message = refused(SERIES, "time.end=13h", *assignments)
-    assert "end at 2010-04-14 12:00:00, in w_a.nc, but the run would end at 2010-04-14 13:00" in message
+    assert (
+        "end at 2010-04-14 12:00:00, in w_a.nc, but the run would end at 2010-04-14 13:00"
+        in message
+    )
 
 
 def test_another_calendar_can_be_counted_without_dates():
@@ -110,16 +117,25 @@ def test_components_with_other_times_or_none():
         (None, ["time.start=2010-04-13"], "begin at 2010-04-14 00:00:00, in w_b.nc"),
         (None, ["time={steps=900}"], "the winds end at 2010-04-15 00:00:00, in w_a.nc"),
         (None, ["time.start=0"], "time.start must be one, such as its first: 2010-04-14"),
+        (None, both("file=*_a.nc"), "begin and end at 2010-04-15 00:00:00, in w_a.nc"),
         (None, both("file=x_*.nc"), "no file matches x_*.nc"),
         (None, ["initial.q={file='w_b.nc',dataset='u'}"], "select = { time = 0 }"),
-        ({"hours": [18, 30]}, [], "2010-04-14 18:00:00 is repeated: it is index 1 of w_c.nc and index 0 of w_d.nc"),
+        (
+            {"hours": [18, 30]},
+            [],
+            "2010-04-14 18:00:00 is repeated: it is index 1 of w_c.nc and index 0 of w_d.nc",
+        ),
         (
             {"hours": [30], "grid": {"lat": (LAT, NORTH), "lon": (LON + 1, EAST)}},
             [],
             "w_d.nc:u, from 2010-04-15 06:00:00, is on another grid",
         ),
         ({"hours": [30], "attributes": HOURS | {"calendar": "360_day"}}, [], 'calendar "360_day"'),
-        ({"hours": [1], "attributes": {"units": "months since 2010-04-14"}}, [], "not all of one length"),
+        (
+            {"hours": [1], "attributes": {"units": "months since 2010-04-14"}},
+            [],
+            "not all of one length",
+        ),
         ({"hours": [30], "attributes": {}}, [], "give time_units"),
     ],
 )
@@ -141,7 +157,9 @@ def test_a_gap_is_warned_of_if_the_run_meets_it():
     save_hours("a", [0, 6, 12])
     save_hours("c", [30, 36])
     assert "gap" not in warnings(SERIES)
-    expected = "gap of 18 h between 2010-04-14 12:00:00, in w_a.nc, and 2010-04-15 06:00:00, in w_c.nc"
+    expected = (
+        "gap of 18 h between 2010-04-14 12:00:00, in w_a.nc, and 2010-04-15 06:00:00, in w_c.nc"
+    )
     assert expected in warnings(SERIES, "time.end=1d")
 
 

@@ -195,7 +195,10 @@ def test_those_winds_on_a_plane_keep_their_released_bits():
         *both("select={time=0}"),
     ]
     for axis, name in zip("xy", ("uwnd", "vwnd"), strict=True):
-        assignments += [f"velocity.{axis}.file={outside_data(f'{name}_mean.nc')}", f"velocity.{axis}.dataset={name}"]
+        assignments += [
+            f"velocity.{axis}.file={outside_data(f'{name}_mean.nc')}",
+            f"velocity.{axis}.dataset={name}",
+        ]
     assert report(*line_of(*assignments))["digest"] == "a208064bf27f55fe"
 
 

@@ -53,7 +53,9 @@ def save(path="in.nc", form="NETCDF4", **variables):
                 file.createDimension(dimension, along if isinstance(along, int) else len(along[0]))
                 if not isinstance(along, int):
                     put(dimension, np.asarray(along[0]), (dimension,), along[1])
-            put(name, np.asarray(values), tuple(dimensions), {"units": "m s-1", **dict(*attributes)})
+            put(
+                name, np.asarray(values), tuple(dimensions), {"units": "m s-1", **dict(*attributes)}
+            )
 
 
 def save_winds(u, v, dimensions, attributes=(), **options):
