@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "files/dates.hpp"
 
 namespace windward {
@@ -27,6 +28,7 @@ Annotations::Annotations(const std::filesystem::path& path, const RunReader& res
   name = text("q", "long_name");
   units = text("q", "units");
   for (int axis = 0; axis < dimensions_; ++axis) axis_units[axis] = text(axis_names[axis], "units");
+  z_down = lower_case(text("z", "positive")) == "down";
   const std::string time_units = text("time", "units");
   in_seconds_ = time_units == "s" || time_units.starts_with("seconds");
   start = start_of(time_units, text("time", "calendar", "standard"));

@@ -20,6 +20,8 @@ class Annotations {
   std::string name;
   std::string units;
   std::array<std::string, 3> axis_units;
+  /// Whether z counts downwards, as pressure and depth do.
+  bool z_down = false;
   /// The date at t = 0.
   std::optional<double> start;
 

@@ -21,9 +21,11 @@ void outline(Canvas& canvas, Point from, Point to) {
 }
 
 /// On the left (side -1) or right (side 1) of the line at `x`.
-void upright_axis(Canvas& canvas, double x, int height, int side, const Scale& scale) {
+void upright_axis(Canvas& canvas, double x, int height, int side, const Scale& scale,
+                  bool downward = false) {
   for (const auto& [value, label] : scale.ticks(std::max(height / 50, 3))) {
-    const double y = std::round(top - 1 + (height + 1) * (1 - scale.fraction(value)));
+    const double depth = downward ? scale.fraction(value) : 1 - scale.fraction(value);
+    const double y = std::round(top - 1 + (height + 1) * depth);
     canvas.line({x, y}, {x + side * tick_length, y});
     canvas.text({x + side * (tick_length + 4), y}, label, side < 0 ? 1 : 0);
   }
@@ -44,7 +46,7 @@ void draw_map(Canvas& canvas, const Frame& frame, const View& view, const Scale&
     for (int x = 0; x < width; ++x) {
       const Extent& bin = frame.bins[(2 * y + 1) * view.bins[1] / (2 * height) * view.bins[0] +
                                      (2 * x + 1) * view.bins[0] / (2 * width)];
-      canvas.paint(left + x, top + height - 1 - y,
+      canvas.paint(left + x, top + (view.downward ? y : height - 1 - y),
                    bin.mostly_land() ? land_grey
                    : bin.count == 0  ? not_finite
                                      : colour_of(scale.fraction(bin.mean)));
@@ -128,7 +130,7 @@ Canvas draw(const Frame& frame, const View& view, const Annotations& notes, cons
   };
   outline(canvas, {left - 1.0, top - 1.0}, {1.0 * left + width, 1.0 * top + height});
   level_axis(canvas, top + height, width, along(view.axes[0]));
-  upright_axis(canvas, left - 1, height, -1, curve ? scale : along(view.axes[1]));
+  upright_axis(canvas, left - 1, height, -1, curve ? scale : along(view.axes[1]), view.downward);
   canvas.text({left + width / 2.0, top + height + 40.0}, axis_title(notes, view.axes[0], width),
               0.5);
   const Point side{16, top + height / 2.0};

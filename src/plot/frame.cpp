@@ -5,7 +5,8 @@ namespace windward {
 View::View(const Grid& whole, const Annotations& notes, int cut_axis, Index cut_index)
     : grid(whole),
       cells(whole.box().with(cut_axis, cut_index, cut_index + 1)),
-      axes{cut_axis == 0 ? 1 : 0, cut_axis == 2 ? 1 : 2} {
+      axes{cut_axis == 0 ? 1 : 0, cut_axis == 2 ? 1 : 2},
+      downward(axes[1] == 2 && notes.z_down) {
   // True to shape, unless that would leave a sliver, or degrees are set against heights.
   constexpr double widest = 864;
   constexpr double tallest = 576;

@@ -16,6 +16,8 @@ struct View {
   Box cells;
   /// Across and up the picture.
   std::array<int, 2> axes;
+  /// Whether the second of them counts from the top.
+  bool downward;
   /// In pixels.
   std::array<int, 2> size{};
   /// One for each cell, or for each pixel if the cells are finer.
@@ -43,7 +45,7 @@ struct Frame {
   Frame(const RunReader& file, const Annotations& notes, Index snapshot, const View& view);
 
   SnapshotRecord record;
-  /// Row by row, from the bottom.
+  /// Row by row, in the grid's order.
   std::vector<Extent> bins;
   Extent all;
 };

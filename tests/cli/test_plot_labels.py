@@ -160,6 +160,15 @@ def test_land_in_slices():
     assert "all land" in windward("plot", "out.h5", "--slice", "z=0").stdout
 
 
+def test_pressure_and_depth_grow_downwards():
+    sphere(SHELL, q="z")
+    upward = picture("--slice", "y=0")[TOP : TOP + 432, LEFT + 400]
+    label("z", positive="down")
+    drawn = picture("--slice", "y=0")
+    assert np.array_equal(drawn[TOP : TOP + 432, LEFT + 400], upward[::-1])
+    assert ink(drawn[TOP + 96 : TOP + 120, 30 : LEFT - 8]) == written("2000")
+
+
 def test_a_slice_says_where_it_is():
     sphere(SHELL)
     label("z", units="m")
