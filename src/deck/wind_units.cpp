@@ -123,7 +123,8 @@ class WindUnits {
 
   void check_without_length(bool in_seconds) const {
     const std::optional<double> metres = conversion(outline_.units, "m/s");
-    if (along_ != nullptr && along_->only_count && deck_.grid_from_arrays &&
+    const bool counted = along_ != nullptr && along_->only_count && deck_.grid_from_arrays && deck_.grid.lower[axis_] != along_->first();
+ if (counted &&
         (metres || conversion(outline_.units, "Pa/s"))) {
       refuse(fmt::format(
           "the wind is in {}, but the coordinate {} has no units and only counts the "
