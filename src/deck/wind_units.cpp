@@ -123,9 +123,9 @@ class WindUnits {
 
   void check_without_length(bool in_seconds) const {
     const std::optional<double> metres = conversion(outline_.units, "m/s");
-    const bool counted = along_ != nullptr && along_->only_count && deck_.grid_from_arrays && deck_.grid.lower[axis_] != along_->first();
- if (counted &&
-        (metres || conversion(outline_.units, "Pa/s"))) {
+    const bool counted = along_ != nullptr && along_->only_count && deck_.grid_from_arrays &&
+                         deck_.grid.lower[axis_] != along_->first();
+    if (counted && (metres || conversion(outline_.units, "Pa/s"))) {
       refuse(fmt::format(
           "the wind is in {}, but the coordinate {} has no units and only counts the "
           "cells; give a `scale` of 1 over the cells' size{}",

@@ -109,7 +109,8 @@ class Hdf5Array final : public StoredArray {
       bytes *= static_cast<double>(round_up(block[i], chunk[i]));
     const hdf5::Id access(H5Pcreate(H5P_DATASET_ACCESS));
     const auto room = static_cast<std::size_t>(std::min(bytes, 0x1p28));
-    H5Pset_chunk_cache(*access, 4001, room, 1.0);
+    // With a weight of 1, HDF5 would keep every chunk that was read in part, whatever the room.
+    H5Pset_chunk_cache(*access, 4001, room, 0.0);
     // A dataset has the cache that it was first opened with.
     dataset_.reset();
     const hdf5::Id first(H5Dopen2(file_->id(), name_.c_str(), *access));

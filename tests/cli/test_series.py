@@ -18,6 +18,7 @@ from wind_files import (
     both,
     digest,
     line,
+    netCDF4,
     refused,
     save,
     save_winds,
@@ -225,3 +226,22 @@ def test_memory_and_open_files_do_not_grow_with_the_series():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 
     windward(*line(SERIES, ["time.end=99m"]), *quiet, preexec_fn=limit)
+
+
+def test_memory_does_not_grow_with_the_times_of_a_compressed_file():
+    with netCDF4.Dataset("w_a.nc", "w") as file:
+        for name, values, own in (
+            ("time", np.arange(100.0), {"units": "minutes since 2010-04-14"}),
+            ("lat", np.linspace(-90, 90, 181), NORTH),
+            ("lon", np.arange(360.0), EAST),
+        ):
+            file.createDimension(name, len(values))
+            file.createVariable(name, "f8", name).setncatts(own)
+            file[name][:] = values
+        for name in "uv":
+            file.createVariable(name, "f4", tuple(file.dimensions), zlib=True, chunksizes=(4, 91, 180))[:] = 1
+
+    def peak(end):
+        return peak_memory(*line(SERIES, [end, "grid.cells=[72,36]"]), "--no-output", "--verify", "off")
+
+    assert peak("time.end=99m") < peak("time.end=9m") + 10e6, "they inflate to 52 MB"
