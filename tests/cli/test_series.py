@@ -239,9 +239,13 @@ def test_memory_does_not_grow_with_the_times_of_a_compressed_file():
             file.createVariable(name, "f8", name).setncatts(own)
             file[name][:] = values
         for name in "uv":
-            file.createVariable(name, "f4", tuple(file.dimensions), zlib=True, chunksizes=(4, 91, 180))[:] = 1
+            file.createVariable(
+                name, "f4", tuple(file.dimensions), zlib=True, chunksizes=(4, 91, 180)
+            )[:] = 1
 
     def peak(end):
-        return peak_memory(*line(SERIES, [end, "grid.cells=[72,36]"]), "--no-output", "--verify", "off")
+        return peak_memory(
+            *line(SERIES, [end, "grid.cells=[72,36]"]), "--no-output", "--verify", "off"
+        )
 
     assert peak("time.end=99m") < peak("time.end=9m") + 10e6, "they inflate to 52 MB"
