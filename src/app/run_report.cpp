@@ -1,6 +1,7 @@
 #include "app/run_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"
@@ -51,6 +52,57 @@ std::string tiles_text(const RunReport& report, bool dry_run) {
   return table.text("  ") + footnote;
 }
 
+std::string extent_text(const RunReport& report) {
+  const Grid& grid = report.grid;
+  std::vector<std::string> parts(grid.dimensions);
+  for (int a = 0; a < grid.dimensions; ++a) {
+    parts[a] = fmt::format("{} from {:g} to {:g}, {}", axis_names[a], grid.lower[a], grid.upper[a],
+                           boundary_names[static_cast<int>(report.numerics.boundary[a])]);
+  }
+  if (grid.on_sphere())
+    parts.push_back(fmt::format("degrees on a sphere of radius {:.9g}", grid.radius));
+  return fmt::to_string(fmt::join(parts, "; "));
+}
+
+/// Where the mass went. What is not known by itself is one term, which closes the budget.
+struct Losses {
+  std::optional<double> decayed;
+  std::optional<double> outflow;
+  double others;
+  std::string causes;
+};
+
+Losses losses_of(const RunReport& report) {
+  const Numerics& numerics = report.numerics;
+  const double supplied = report.initial_mass + report.budget.emitted;
+  const double lost = supplied - report.final_mass;
+  if (numerics.conserves_mass()) {
+    return {numerics.decays ? supplied - report.budget.expected : 0, 0.0,
+            report.budget.expected - report.final_mass, "by rounding"};
+  }
+  const bool compressed = numerics.form == Form::ratio;
+  std::vector<const char*> causes;
+  if (numerics.decays) causes.push_back("decayed");
+  if (!numerics.is_closed()) causes.push_back("through the edges");
+  if (compressed) causes.push_back("by divergence");
+  Losses losses{.others = lost, .causes = fmt::to_string(fmt::join(causes, " or "))};
+  if (!numerics.decays) losses.decayed = 0;
+  if (numerics.is_closed()) losses.outflow = 0;
+  if (!numerics.decays && !compressed) losses.outflow = lost;
+  return losses;
+}
+
+std::string budget_text(const RunReport& report) {
+  const auto term = [](double gain, const std::string& cause) {
+    return fmt::format(" {} {:.9g} {}", gain < 0 ? '-' : '+', std::abs(gain), cause);
+  };
+  const Losses losses = losses_of(report);
+  std::string text = fmt::format("{:.9g} at first", report.initial_mass);
+  if (report.numerics.emits) text += term(report.budget.emitted, "emitted");
+  if (report.numerics.decays && losses.decayed) text += term(-*losses.decayed, "decayed");
+  return fmt::format("{}{} = {:.9g}", text, term(-losses.others, losses.causes), report.final_mass);
+}
+
 void add_results(Table& lines, const RunReport& report) {
   const Seconds& seconds = report.seconds;
   lines.add(
@@ -72,9 +124,11 @@ void add_results(Table& lines, const RunReport& report) {
   }
   lines.add({"Mass", fmt::format("{:.15g} at first, {:.15g} at last", report.initial_mass,
                                  report.final_mass)});
-  if (report.error) {
-    lines.add({"Error", fmt::format("largest {:.6g}, mean {:.6g}, rms {:.6g}", report.error->max,
-                                    report.error->l1, report.error->l2)});
+  if (report.numerics.emits || report.numerics.decays || !report.numerics.is_closed())
+    lines.add({"Budget", budget_text(report)});
+  if (const auto& error = report.error) {
+    lines.add({"Error", fmt::format("largest {:.6g}, mean {:.6g}, rms {:.6g}; relative l2 {:.4g}",
+                                    error->max, error->l1, error->l2, error->relative_l2)});
   }
   lines.add({"Digest", digest_text(report.digest)});
   lines.add({"Verify", verify_text(report.verify, "updates")});
@@ -88,6 +142,8 @@ std::string run_summary(const RunReport& report, const RunOptions& options, cons
   lines.add({"Problem", fmt::format("{} cells, {}, {} of dt = {} to t = {:g}",
                                     shape_text(report.grid.cells, dimensions), method_text(report),
                                     count_text(report.steps, "step"), report.dt, report.time)});
+  lines.add({"Grid", extent_text(report)});
+  if (!report.period.empty()) lines.add({"Period", report.period});
   lines.add({"Backend", team_text(team)});
   lines.add(
       {"Tiles", fmt::format("{}, halos exchanged every {}", shape_text(report.split, dimensions),
@@ -124,6 +180,9 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
       {"dry_run", options.dry_run},
       {"split", vector_json(report.split, dimensions)},
       {"cells", vector_json(report.grid.cells, dimensions)},
+      {"geometry", report.grid.on_sphere() ? "sphere" : "cartesian"},
+      {"lower", Json::list(std::span(report.grid.lower).first(dimensions))},
+      {"upper", Json::list(std::span(report.grid.upper).first(dimensions))},
       {"scheme", scheme_of(report)},
       {"splitting", splitting_names[static_cast<int>(report.numerics.splitting)]},
       {"form", form_names[static_cast<int>(report.numerics.form)]},
@@ -148,15 +207,24 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
       Json::object({{"depth", report.halo_depth}, {"bytes_per_exchange", report.exchange_bytes}});
   if (!options.dry_run) {
     json.set("digest", digest_text(report.digest));
-    json.set("mass",
-             Json::object({{"initial", report.initial_mass}, {"final", report.final_mass}}));
+    const Losses losses = losses_of(report);
+    json.set("mass", Json::object({{"initial", report.initial_mass},
+                                   {"final", report.final_mass},
+                                   {"emitted", report.budget.emitted},
+                                   {"decayed", losses.decayed},
+                                   {"outflow", losses.outflow}}));
     json.set("updates_per_second", report.updates_per_second());
     halo.set("bytes", report.halo_bytes);
     halo.set("wait_seconds", report.halo_wait_seconds);
     halo.set("transport", report.halo_transport);
   }
   if (const auto& error = report.error) {
-    json.set("error", Json::object({{"max", error->max}, {"l1", error->l1}, {"l2", error->l2}}));
+    json.set("error", Json::object({{"max", error->max},
+                                    {"l1", error->l1},
+                                    {"l2", error->l2},
+                                    {"relative_max", error->relative_max},
+                                    {"relative_l1", error->relative_l1},
+                                    {"relative_l2", error->relative_l2}}));
   }
   Json tiles = Json::list();
   for (const TileReport& tile : report.tiles) {

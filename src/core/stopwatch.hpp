@@ -16,7 +16,7 @@ class Stopwatch {
 };
 
 template <class Work>
-double seconds_of(Work work) {
+double seconds_of(const Work& work) {
   const Stopwatch stopwatch;
   work();
   return stopwatch.seconds();

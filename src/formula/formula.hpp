@@ -23,6 +23,7 @@ class Formula {
   /// Throws an InputError that says what is wrong with the text.
   Formula(const std::string& text, std::vector<std::string> variables);
 
+  [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool uses(std::string_view variable) const;
   [[nodiscard]] bool constant() const { return used_.empty(); }
 

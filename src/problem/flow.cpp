@@ -116,6 +116,7 @@ void FaceFlow::survey_slab(const Box& slab, FlowSurvey& found) const {
       double scale;
     };
     std::vector<Row> rows;
+    rows.reserve(faces.size());
     for (const auto& [axis, rate] : faces) {
       rows.push_back({&rate.values[rate.box.position(cell)],
                       &rate.values[rate.box.position(next_along(axis, cell))],

@@ -76,7 +76,7 @@ Index count_steps(const Timing& time, double dt);
 /// Decides the number of steps, and dt unless it is given. Refuses a step that is unstable.
 Schedule make_schedule(std::optional<double> dt, double cfl, const Timing& timing, const Grid& grid,
                        const Numerics& numerics, const FlowSurvey& survey);
-void refuse_if_unstable(const Schedule& schedule, const Timing& timing, const Grid& grid,
+void refuse_if_unstable(const Schedule& schedule, const Timing& time, const Grid& grid,
                         const Numerics& numerics, const FlowSurvey& survey);
 
 }  // namespace windward

@@ -82,6 +82,11 @@ void Operand::set_shape(const std::vector<Index>& shape) {
           spec_.where, fmt::join(shape, ", "), name));
     }
   }
+  // A box has three axes, so with three dimensions it is one row at most, which must repay a call.
+  if (formula == nullptr || shape.size() > 3 || (shape.size() == 3 && length_ < 64)) return;
+  std::vector<std::string> variables;
+  for (std::size_t i = shape.size() + 1; i-- > 0;) variables.emplace_back(1, "fijk"[i]);
+  on_axes_.emplace(formula->text(), variables);
 }
 
 void Operand::fill(const Block& block, double* to) const {
@@ -113,6 +118,7 @@ std::vector<Index> Operand::index_of(Index position) const {
 void Operand::evaluate(Index position, std::span<double> to) const {
   if (const auto number = spec_.number())
     return std::fill(to.begin(), to.end(), as_type(*number, position));
+  if (on_axes_) return sample(position, to);
   Formula::Evaluator at(std::get<Formula>(spec_.source));
   std::vector<Index> index = index_of(position);
   const std::size_t variables = std::min<std::size_t>(index.size(), 4);
@@ -122,6 +128,28 @@ void Operand::evaluate(Index position, std::span<double> to) const {
     std::size_t i = shape_.size();
     for (; i > 0 && ++index[i] == shape_[i - 1]; --i) index[i] = 0;
     if (i == 0) ++index[0];
+  }
+}
+
+void Operand::sample(Index position, std::span<double> to) const {
+  constexpr Index most_values = 1 << 15;
+  const Grid indices{.dimensions = 3, .at_nodes = true};
+  std::vector<Index> shape = shape_;
+  shape.insert(shape.begin(), std::numeric_limits<Index>::max());
+  const Index most = shape.size() > 3 ? std::min(length_, most_values) : most_values;
+  for (Index done = 0; done < std::ssize(to);) {
+    const hdf5::Slab slab =
+        slab_from(shape, position + done, std::min(std::ssize(to) - done, most));
+    Box box = Box::around({});
+    for (int axis = 0, i = static_cast<int>(shape.size()) - 1; axis < 3 && i >= 0; ++axis, --i) {
+      const auto first = static_cast<Index>(slab.start[i]);
+      box = box.with(axis, first, first + static_cast<Index>(slab.count[i]));
+    }
+    const Patch patch = on_axes_->sample(indices, box, {}, static_cast<double>(slab.start[0]));
+    for (const double value : patch.values) {
+      to[done] = as_type(value, position + done);
+      ++done;
+    }
   }
 }
 

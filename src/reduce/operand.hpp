@@ -33,6 +33,7 @@ class Operand {
  private:
   /// A position counts through all rows.
   void evaluate(Index position, std::span<double> to) const;
+  void sample(Index position, std::span<double> to) const;
   void read(Index position, std::span<double> to, Index limb_distance) const;
   [[nodiscard]] double as_type(double value, Index position) const;
   /// The row, and then the index along each dimension.
@@ -40,6 +41,8 @@ class Operand {
 
   FieldSpec spec_;
   FormulaType formula_type_;
+  /// The formula with its variables in the order of a grid's axes, the last index first.
+  std::optional<Formula> on_axes_;
   std::optional<FileArray> array_;
   std::optional<double> scale_;
   NumberType type_;

@@ -14,8 +14,20 @@
 namespace windward {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, rank, thread, host, device, model)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchRecord, first_step, split, workers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, file, path, checksum)
+
+// The library finds these by their arguments.
+// NOLINTBEGIN(misc-use-internal-linkage)
+void to_json(nlohmann::json& json, const LaunchRecord& launch) {
+  json = {{"first_step", launch.first_step}, {"split", launch.split}, {"workers", launch.workers}};
+  if (launch.flow_until) json["flow_until"] = *launch.flow_until;
+}
+
+void from_json(const nlohmann::json& json, LaunchRecord& launch) {
+  launch = {json.at("first_step"), json.at("split"), json.at("workers")};
+  if (json.contains("flow_until")) launch.flow_until = json["flow_until"].get<double>();
+}
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 

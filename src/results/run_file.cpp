@@ -84,13 +84,13 @@ Patch read_snapshot(const hdf5::Dataset& q, Index snapshot, const Box& box) {
 }
 
 void RunWriter::create(const std::filesystem::path& path, const Communicator& ranks,
-                       const Grid& grid, const ResultHeader& header, double dt,
-                       Index planned_snapshots) {
+                       const Problem& problem, const ResultHeader& header, const Labels& labels) {
   hdf5::File file = hdf5::File::create(path, ranks);
   write_header(file, header);
-  file.set("dt", dt);
+  file.set("dt", problem.schedule.dt);
   file.set("largest_absolute_sum", 0.0);
-  create_datasets(file, ranks, grid, planned_snapshots);
+  create_datasets(file, ranks, problem.grid, problem.schedule.snapshots());
+  add_conventions(file, ranks, problem, labels);
   file.close();
 }
 

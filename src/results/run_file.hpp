@@ -7,6 +7,7 @@
 #include "core/grid.hpp"
 #include "core/patch.hpp"
 #include "files/file_image.hpp"
+#include "results/conventions.hpp"
 #include "results/result.hpp"
 
 namespace windward {
@@ -27,8 +28,8 @@ Patch read_snapshot(const hdf5::Dataset& q, Index snapshot, const Box& box);
 class RunWriter {
  public:
   /// Makes a file without snapshots. It may come to hold more than were planned.
-  static void create(const std::filesystem::path& path, const Communicator& ranks, const Grid& grid,
-                     const ResultHeader& header, double dt, Index planned_snapshots);
+  static void create(const std::filesystem::path& path, const Communicator& ranks,
+                     const Problem& problem, const ResultHeader& header, const Labels& labels);
   RunWriter(const std::filesystem::path& path, const Communicator& ranks, const Grid& grid);
 
   /// Marks the file as running again under a new header, with only its first so many snapshots.

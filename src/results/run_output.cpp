@@ -14,10 +14,10 @@ RunOutput::RunOutput(Destination destination, const Communicator& ranks, const G
   as_holder([&] { has_checkpoint_ = std::filesystem::exists(checkpoint_path(to_.output)); });
 }
 
-void RunOutput::create(const ResultHeader& header, double dt, Index planned_snapshots) {
+void RunOutput::create(const ResultHeader& header, const Problem& problem) {
   aside_ = true;
   as_holder([&] { pending_.emplace(to_.output); });
-  RunWriter::create(written_path(), ranks_, grid_, header, dt, planned_snapshots);
+  RunWriter::create(written_path(), ranks_, problem, header, to_.labels);
   if (!to_.keeps_earlier) {
     as_holder([&] {
       if (std::exchange(has_checkpoint_, false))

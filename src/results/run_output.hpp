@@ -14,6 +14,7 @@ struct Destination {
   WriteClaim* claim = nullptr;
   /// An earlier result stays there until this one is finished or has a checkpoint.
   bool keeps_earlier = false;
+  Labels labels;
 };
 
 /// Keeps a run's output, checkpoint and XDMF file in step, so that a kill at any moment loses only
@@ -24,7 +25,7 @@ class RunOutput {
   RunOutput(Destination destination, const Communicator& ranks, const Grid& grid);
 
   /// One of these comes first. `repair` is rank 0's image of the output, or empty.
-  void create(const ResultHeader& header, double dt, Index planned_snapshots);
+  void create(const ResultHeader& header, const Problem& problem);
   void reopen(const std::string& repair);
   /// See RunWriter::rewind.
   void rewind(const ResultHeader& header, Index snapshots);

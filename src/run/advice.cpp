@@ -22,22 +22,29 @@ std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& pro
                     wall ? "constant along the wall" : "periodic", axis_names[axis]));
   }
 
-  // Left to itself, the tracer in a converging cell would grow by e to this power.
-  constexpr double most_growth = 5;
-  const Outflow& convergence = problem.survey.trap;
-  if (convergence.rate * schedule.time(schedule.steps) > most_growth &&
-      !deck.velocity.streamfunction && deck.settings.form == Form::density) {
+  // Real winds converge somewhere all the time, but what they squeeze moves on and spreads again.
+  // Only in a steady trap does it stay, while so many cells' worth come in.
+  constexpr double most_cells = 5;
+  const Outflow& trap = problem.survey.trap;
+  const double duration = schedule.elapsed(schedule.steps);
+  const bool steady =
+      !problem.numerics.changing && (!deck.timing.factor || deck.timing.steady_factor);
+  if (steady && trap.rate * duration > most_cells && !deck.velocity.streamfunction &&
+      deck.settings.form == Form::density) {
     warnings.push_back(fmt::format(
-        "the flow is strongly divergent: at cell {} it would compress the tracer "
-        "e-fold in a time of {:.3g}, and the run lasts {:g}; q is a density, and will "
-        "pile up where the flow converges or meets a wall, unless tracer.form = \"ratio\"",
-        cell_text(convergence.cell, grid.dimensions), 1 / convergence.rate,
-        schedule.time(schedule.steps)));
+        "the flow is strongly divergent: cell {}, where {}, takes in its own volume in a time of "
+        "{:.3g} and gives next to nothing out, and the run lasts {:g}; q is a density, and what "
+        "comes there will pile up, unless tracer.form = \"ratio\"",
+        cell_text(trap.cell, grid.dimensions), grid.place_text(trap.cell), 1 / trap.rate,
+        duration));
   }
 
   constexpr Index most_crossings = 1000;
   const Index longest = std::ranges::max(grid.cells);
-  if (deck.timing.steps != schedule.steps && schedule.steps > most_crossings * longest) {
+  // The narrow cells beside a pole shorten the step, and nothing is wrong in that.
+  const double narrowest = std::min(grid.area(0), grid.area(grid.cells[1] - 1));
+  if (deck.timing.steps != schedule.steps && narrowest * static_cast<double>(schedule.steps) >
+                                                 static_cast<double>(most_crossings * longest)) {
     warnings.push_back(
         fmt::format("{} of dt = {:g} are very many for a grid {} cells across; check the units of "
                     "the grid, the velocity and time.end",

@@ -11,8 +11,7 @@ namespace windward {
 void Recorder::start(const ResultHeader& header, const std::optional<Destination>& destination) {
   state_ = {header, problem_.schedule.dt};
   if (!destination) return;
-  output_.emplace(*destination, ranks_, problem_.grid)
-      .create(header, state_.dt, problem_.schedule.snapshots());
+  output_.emplace(*destination, ranks_, problem_.grid).create(header, problem_);
 }
 
 void Recorder::resume(const ResultHeader& header, Resumption resumption,
@@ -49,9 +48,7 @@ void Recorder::snapshot(Index step) {
 void Recorder::snapshot_in_background(Index step) {
   wait();
   if (!copy_) copy_.emplace(solver_);
-  // Workers must feed their GPUs promptly, which takes a core each and some that stay free.
-  const int cores = host_cores() - (3 * solver_.team().size() + 1) / 2;
-  background_ = in_background(cores, [this, step, field = copy_->take()] {
+  background_ = in_background(solver_.team().spare_cores(), [this, step, field = copy_->take()] {
     background_seconds_ += seconds_of([&] { record(step, field); });
   });
 }
@@ -96,6 +93,8 @@ void Recorder::measure(Index step, const FieldView& field,
                        const std::function<void(const Patch&)>& write) {
   const double time = problem_.schedule.time(step);
   const DeckField* exact = step == problem_.schedule.steps ? exact_ : nullptr;
+  const Source truth =
+      problem_.land.cleared([&](const Box& box) { return exact->sample(box, time); });
   Totals totals;
   ErrorTotals errors;
   for_each_slab(field, ranks_, [&](const Patch& slab) {
@@ -103,7 +102,7 @@ void Recorder::measure(Index step, const FieldView& field,
     write(slab);
     if (slab.box.empty()) return;
     totals.add(slab, problem_.grid);
-    if (exact != nullptr) errors.add(slab, exact->sample(slab.box, time), problem_.grid);
+    if (exact != nullptr) errors.add(slab, truth(slab.box), problem_.grid);
   });
   totals.merge(ranks_);
   if (exact != nullptr) error_ = errors.norms(ranks_, problem_.grid);

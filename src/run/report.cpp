@@ -28,12 +28,14 @@ RunReport RunReport::of_plan(const Problem& problem, const Plan& plan, const Tea
   return report;
 }
 
-void RunReport::judge(const RunState& state, std::optional<double> max_error) {
+void RunReport::judge(const Problem& problem, const RunState& state,
+                      std::optional<double> max_error) {
   steps = state.record.step;
   time = state.record.time;
   digest = state.record.digest;
   initial_mass = state.initial_mass;
   final_mass = state.record.mass;
+  budget = problem.emissions.budget(initial_mass, steps);
 
   if (verify.fault) failures.push_back(*verify.fault);
   if (!state.failure.empty() && state.failure != verify.fault) failures.push_back(state.failure);

@@ -26,6 +26,8 @@ struct RunReport {
   Numerics numerics;
   double dt = 0;
   Index planned_steps = 0;
+  /// From its first date to its last, if it has dates.
+  std::string period;
   Index snapshots = 0;
   double output_bytes = 0;
   Index3 split{};
@@ -47,6 +49,7 @@ struct RunReport {
   std::uint64_t digest = 0;
   double initial_mass = 0;
   double final_mass = 0;
+  MassBudget budget;
   std::optional<ErrorNorms> error;
   VerifyReport verify;
   Seconds seconds;
@@ -60,7 +63,7 @@ struct RunReport {
   static RunReport of_plan(const Problem& problem, const Plan& plan, const Team& team,
                            Index first_step);
   /// Sets the status from the last state, the verification and the error.
-  void judge(const RunState& state, std::optional<double> max_error);
+  void judge(const Problem& problem, const RunState& state, std::optional<double> max_error);
   /// Collective. `busy` is each of this rank's devices' time.
   void add_times(const Solver& solver, const std::vector<double>& busy);
 

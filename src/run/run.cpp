@@ -37,8 +37,10 @@ class Launch {
         last_step_(
             std::min(report.planned_steps, first_step + options.most_steps.value_or(most_steps))) {
     const auto cells = static_cast<double>(report.grid.box().volume());
+    // The reference takes about so many times as long over an update of real transport.
+    const double weight = report.numerics.on_sphere || report.numerics.changing ? 16 : 1;
     report.verify.mode =
-        resolve(options.verify, cells * static_cast<double>(last_step_ - first_step));
+        resolve(options.verify, weight * cells * static_cast<double>(last_step_ - first_step));
   }
 
   /// The reference and the copy of the field are each done without, if memory is short.
@@ -60,7 +62,9 @@ class Launch {
 
   RunReport solve(const Source& first_field, const Extras& extras) {
     const Communicator& ranks = team_.ranks();
-    const LaunchRecord record{report.first_step, report.split, team_.roster()};
+    LaunchRecord record{report.first_step, report.split, team_.roster()};
+    const Levels& levels = problem_.schedule.levels;
+    if (!levels.times.empty()) record.flow_until = levels.times[levels.last];
     Simulation simulation = Engine::start(problem_, plan_, team_, first_field, report.first_step);
     const Solver& solver = Engine::solver(simulation);
     std::unique_ptr<Verifier> verifier;
@@ -80,7 +84,7 @@ class Launch {
 
     report.error = recorder.error();
     if (verifier) report.verify = verifier->report();
-    report.judge(recorder.state(), extras.max_error);
+    report.judge(problem_, recorder.state(), extras.max_error);
     report.seconds.output += ranks.timed([&] { recorder.finish(report.status); });
     report.background_seconds = ranks.max(recorder.background_seconds());
     for (int i = 0; i < team_.size(); ++i) busy[i] += team_.device(i).busy_seconds();
@@ -145,13 +149,13 @@ Problem advised_problem(const AdvectionDeck& deck, const std::optional<Resumptio
   return problem;
 }
 
-RunReport recall(RunReport report, const RunState& state, const RunOptions& options,
-                 const Team& team) {
+RunReport recall(RunReport report, const Problem& problem, const RunState& state,
+                 const RunOptions& options, const Team& team) {
   note(team.ranks(), fmt::format("{} is already finished, at step {}",
                                  options.output.value().string(), count_text(report.first_step)));
   report.verify.mode = VerifyMode::off;
   report.halo_transport = team.on_gpus() ? "device" : "host";
-  report.judge(state, {});
+  report.judge(problem, state, {});
   return report;
 }
 
@@ -166,11 +170,15 @@ RunReport run(AdvectionDeck deck, const RunOptions& options, const Team& team) {
   const std::optional<Resumption>& earlier = files.earlier();
   const Problem problem = advised_problem(deck, earlier, team.ranks());
   Launch launch(problem, plan, files.first_step(), options, team, clock);
+  if (deck.clock.date()) {
+    const double end = problem.schedule.elapsed(problem.schedule.steps);
+    launch.report.period = fmt::format("{} to {}", deck.clock.text(0), deck.clock.text(end));
+  }
   launch.report.snapshots = files.snapshots(problem.schedule);
   if (options.output)
     launch.report.output_bytes = RunWriter::bytes_for(problem.grid, launch.report.snapshots);
   if (earlier && earlier->from_output && files.first_step() == problem.schedule.steps)
-    return recall(launch.report, earlier->state, options, team);
+    return recall(launch.report, problem, earlier->state, options, team);
   files.check_room(launch.report.snapshots);
   launch.fit_in_memory();
 

@@ -136,7 +136,7 @@ void RunFiles::open(Recorder& recorder, const LaunchRecord& launch) {
       "run",    deck_.text,      inputs(),
       {launch}, Status::running, ranks_.broadcast(fmt::format("{:08x}{:08x}", random(), random()))};
   std::optional<Destination> destination;
-  if (options_.output) destination = {*options_.output, claim_.get(), keeps_earlier_};
+  if (options_.output) destination = {*options_.output, claim_.get(), keeps_earlier_, deck_.labels};
   if (earlier_) {
     const ResultHeader& began = earlier_->state.header;
     const bool is_first = began.first_deck.empty() && began.launches.size() == 1;

@@ -15,7 +15,7 @@ namespace {
 double dt_of_deck(const AdvectionDeck& deck, const RunReader& file,
                   const std::filesystem::path& path) {
   const ResultHeader& header = file.header();
-  if (deck.settings.dt) return *deck.settings.dt;
+  if (deck.settings.dt && !deck.timing.snapshot_interval) return *deck.settings.dt;
   if (header.first_deck.empty() && header.launches.size() > 1) return file.dt();
   Timing timing = deck.timing;
   if (!header.first_deck.empty()) {
@@ -65,7 +65,15 @@ Problem stored_problem(const AdvectionDeck& deck, const RunReader& file,
   const double dt = dt_of_deck(deck, file, path);
   const bool close = !deck.settings.dt && std::abs(file.dt() - dt) <= forgiven * dt;
   description.dt = close ? file.dt() : dt;
-  return Problem::from(description, watched(deck.timing, {}), {});
+  // A series may have grown since a launch, whose last steps then took another flow than they would
+  // now.
+  Timing timing = deck.timing;
+  const std::vector<LaunchRecord>& launches = file.header().launches;
+  for (std::size_t i = 1; i < launches.size(); ++i) {
+    if (const auto until = launches[i - 1].flow_until)
+      timing.flow_limits.push_back({launches[i].first_step, *until});
+  }
+  return Problem::from(description, watched(timing, {}), {});
 }
 
 }  // namespace windward

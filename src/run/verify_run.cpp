@@ -46,6 +46,9 @@ class FileCheck {
     }
     std::vector<std::string> datasets{"q", "time", "step", "mass", "digest"};
     datasets.insert(datasets.end(), axis_names.begin(), axis_names.begin() + file_.dimensions());
+    if (problem_.land) datasets.emplace_back("land");
+    if (const auto fault = fault_of_conventions(file_.file(), problem_, deck_.labels))
+      fail_once(*fault);
     std::ranges::move(faults_of_form(file_.file(), file_.header(), datasets),
                       std::back_inserter(failures_));
 
@@ -135,7 +138,11 @@ class FileCheck {
                           launch_of(step));
     }
     reference::Sum sum;
-    for (const double value : expected.values) sum.add(value);
+    const Box rows = expected.box.with(0, 0, 1);
+    for_each_cell(rows, [&](Index3 cell) {
+      const double area = problem_.grid.area(cell[1]);
+      for (; cell[0] < expected.box.hi[0]; ++cell[0]) sum.add_product(expected[cell], area);
+    });
     const SnapshotRecord& record = file_.snapshots()[i];
     expect("step", i, record.step, step);
     // A step that landed on a former time.end has exactly that time.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -30,6 +31,8 @@ struct LaunchRecord {
   Index first_step = 0;
   Index3 split{1, 1, 1};
   std::vector<WorkerInfo> workers;
+  /// If the flow changed: the time of the last level that it had.
+  std::optional<double> flow_until;
 };
 
 }  // namespace windward

@@ -203,6 +203,17 @@ def test_a_series_may_grow_at_its_end_before_a_resume():
     windward("verify", "deck.h5")
 
 
+def test_a_finished_run_whose_last_hold_outlasted_its_series_can_be_extended():
+    save_series()
+    os.rename("w_a.nc", "later")
+    windward(*line(SERIES, ["time.dt=864", "time.end=18h"]))
+    os.rename("later", "w_a.nc")
+    longer = ("time.dt=864", "time.end=1d")
+    resumed = report(*line(SERIES, longer), "--resume")
+    assert resumed["digest"] != digest(SERIES, *longer), "three steps took the flow of 18:00"
+    windward("verify", "deck.h5")
+
+
 def test_a_list_may_grow_too_and_a_formula_keeps_its_samples():
     save_series()
     mixed = ("time.dt=900", "velocity.y=cos(t/9000)")
