@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Scaling from one node to all the job's, doubling. `strong` keeps the grid, and `weak` gives
 # each node that much. The reports, a table and a plot go in the folder strong-JOB or weak-JOB.
+# Each point is run once to warm up, and then WINDWARD_REPEATS times: by default, 3.
 # Usage: submit --nodes=N scaling.sbatch strong|weak CELLS [OPTIONS...]
 #SBATCH --job-name=windward-scaling --exclusive
 #SBATCH --nodes=4 --time=0:30:00
@@ -19,8 +20,15 @@ mkdir -p "$folder"
 for ((nodes = 1; ; nodes = 2 * nodes > SLURM_JOB_NUM_NODES ? SLURM_JOB_NUM_NODES : 2 * nodes)); do
   [[ $kind == weak ]] && height=$nodes || height=1
   set_launch $nodes 1
-  "${launch[@]}" run "$WINDWARD_JOBSCRIPTS/../inputs/scaling.toml" --backend cuda --no-output --json \
-    --set "grid.cells=[$side,$((side * height))]" --set "grid.upper=[1,$height]" "${@:3}" >"$folder/$nodes.json"
+  for ((repeat = 0; repeat <= ${WINDWARD_REPEATS:-3}; ++repeat)); do
+    case $repeat in
+      0) report=/dev/null ;;
+      1) report=$folder/$nodes.json ;;
+      *) report=$folder/$nodes-$repeat.json ;;
+    esac
+    "${launch[@]}" run "$WINDWARD_JOBSCRIPTS/../inputs/scaling.toml" --backend cuda --no-output --json \
+      --set "grid.cells=[$side,$((side * height))]" --set "grid.upper=[1,$height]" "${@:3}" >"$report"
+  done
   ((nodes < SLURM_JOB_NUM_NODES)) || break
 done
 "$WINDWARD_PYTHON" "$WINDWARD_JOBSCRIPTS/scaling.py" "$folder"/*.json --plot "$folder/scaling.png" | tee "$folder/scaling.txt"

@@ -1,125 +1,50 @@
 #!/usr/bin/env python3
 """Runs one problem in Windward and in its peers, checks the fields, and prints the ratios.
 
-The problem is oblique upwind advection in FP64. Each peer tries several settings and keeps its
-best; compiling is not timed. It needs h5py, and whichever peers are named.
+The problem is in FP64: oblique upwind advection, or the mc scheme in an eddy. Each peer tries
+several settings and keeps its best; compiling is not timed. It needs h5py, and whichever peers are
+named.
 """
 
 import argparse
-import functools
+import importlib
 import json
-import os
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
+from rivals import Problem
 
-DECK = """
+COMMON = """
 initial.q = "2 + sin(40*x) * cos(23*y*x)"
-velocity = {x = 1.0, y = 0.7}
 time.cfl = 0.83
 """
+CASES = {
+    "oblique": "velocity = {x = 1.0, y = 0.7}",
+    "mc-varying": 'velocity.streamfunction = "sin(2*pi*x) * sin(2*pi*y)"\nscheme.name = "mc"',
+}
 
-# For each of its settings, a peer yields a name and
-# a function that gives the seconds and the field.
-Trial = tuple[str, Callable[[], tuple[float, Any]]]
-
-
-def upwind(roll: Callable[..., Any], q: Any, cx: float, cy: float) -> Any:
-    return (1 - cx - cy) * q + cx * roll(q, 1, 1) + cy * roll(q, 1, 0)
-
-
-def jax_trials(first: Any, cx: float, cy: float, steps: int) -> Iterator[Trial]:
-    import jax
-
-    jax.config.update("jax_enable_x64", True)
-    start = jax.device_put(first, jax.devices("gpu")[0])
-
-    def trial(solve: Callable[[Any], Any]) -> tuple[float, Any]:
-        began = time.perf_counter()
-        q = solve(start).block_until_ready()
-        return time.perf_counter() - began, np.asarray(q)
-
-    def step(_: int, q: Any) -> Any:
-        return upwind(jax.numpy.roll, q, cx, cy)
-
-    for unroll in (1, 2, 4, 8):
-        solve = jax.jit(functools.partial(jax.lax.fori_loop, 0, steps, step, unroll=unroll))
-        yield f"unroll={unroll}", functools.partial(trial, solve)
-
-
-def torch_trials(first: Any, cx: float, cy: float, steps: int) -> Iterator[Trial]:
-    import torch
-
-    start = torch.from_numpy(first).cuda()
-
-    def several_steps(q: Any, count: int) -> Any:
-        for _ in range(count):
-            q = upwind(torch.roll, q, cx, cy)
-        return q
-
-    def trial(advance: Callable[[Any, int], Any], count: int) -> tuple[float, Any]:
-        q, began = start, time.perf_counter()
-        for _ in range(steps // count):
-            q = advance(q, count)
-        torch.cuda.synchronize()
-        return time.perf_counter() - began, q.cpu().numpy()
-
-    compiled = torch.compile(several_steps, dynamic=False, mode="max-autotune-no-cudagraphs")
-    for count in (1, 2, 4):
-        yield f"max-autotune, {count} steps a call", functools.partial(trial, compiled, count)
-
-
-def pympdata_trials(first: Any, cx: float, cy: float, steps: int) -> Iterator[Trial]:
-    os.environ.setdefault("NUMBA_THREADING_LAYER", "workqueue")
-    import numba
-    from PyMPDATA import Options, ScalarField, Solver, Stepper, VectorField
-    from PyMPDATA.boundary_conditions import Periodic
-
-    options = Options(n_iters=1)
-    rows, columns = first.shape
-    edges = {"halo": options.n_halo, "boundary_conditions": (Periodic(), Periodic())}
-    threads = numba.get_num_threads()
-    stepper = Stepper(options=options, grid=first.shape, n_threads=threads)
-
-    def trial() -> tuple[float, Any]:
-        faces = (np.full((rows + 1, columns), cy), np.full((rows, columns + 1), cx))
-        solver = Solver(stepper, ScalarField(first, **edges), VectorField(faces, **edges))
-        began = time.perf_counter()
-        solver.advance(n_steps=steps)
-        return time.perf_counter() - began, solver.advectee.get()
-
-    yield f"fixed grid, {threads} threads", trial
-
-
+# Each one's back end, and its module in rivals/.
 PEERS = {
-    "jax": ("cuda", jax_trials),
-    "torch": ("cuda", torch_trials),
-    "pympdata": ("cpu", pympdata_trials),
+    "jax": ("cuda", "arrays"),
+    "torch": ("cuda", "arrays"),
+    "triton": ("cuda", "with_triton"),
+    "pympdata": ("cpu", "arrays"),
+    "devito": ("cpu", "with_devito"),
 }
 
 
-def run_windward(program: str, backend: str, cells: int, steps: int) -> tuple[dict[str, Any], Any]:
+def run_windward(args: argparse.Namespace, backend: str) -> tuple[dict[str, Any], Any]:
     """The report of the best of three runs, and the snapshots."""
     with tempfile.TemporaryDirectory() as folder:
         deck, output = Path(folder, "peers.toml"), Path(folder, "peers.h5")
-        deck.write_text(f"{DECK}time.steps = {steps}\ngrid.cells = [{cells}, {cells}]\n")
-        line = [
-            program,
-            "run",
-            str(deck),
-            "-o",
-            str(output),
-            "--overwrite",
-            "--json",
-            "--backend",
-            backend,
-        ]
+        size = f"time.steps = {args.steps}\ngrid.cells = [{args.cells}, {args.cells}]\n"
+        deck.write_text(f"{COMMON}{size}{CASES[args.case]}\n")
+        line = [args.windward, "run", str(deck), "-o", str(output), "--overwrite", "--json"]
+        line += ["--backend", backend]
         if backend == "cuda":
             line += ["--best", "1"]  # the peers use one GPU
         reports = [json.loads(subprocess.check_output(line)) for _ in range(3)]
@@ -127,9 +52,19 @@ def run_windward(program: str, backend: str, cells: int, steps: int) -> tuple[di
             return max(reports, key=lambda report: report["updates_per_second"]), file["q"][:]
 
 
+def problem_of(args: argparse.Namespace, first: Any, dt: float) -> Problem:
+    if args.case == "oblique":
+        return Problem(first, dt * args.cells, 0.7 * dt * args.cells, args.steps, limited=False)
+    wave = np.sin(2 * np.pi * np.arange(args.cells + 1) / args.cells)
+    corners = np.outer(wave, wave) * dt * args.cells**2
+    cx, cy = np.diff(corners[:, :-1], axis=0), -np.diff(corners[:-1], axis=1)
+    return Problem(first, cx, cy, args.steps, limited=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", nargs="+", choices=PEERS)
+    parser.add_argument("--case", choices=CASES, default="oblique")
     parser.add_argument("--windward", default="build/bin/windward")
     parser.add_argument("--cells", type=int, default=4096)
     parser.add_argument("--steps", type=int, default=4800)
@@ -139,20 +74,20 @@ def main() -> None:
 
     # Before any peer has taken the GPU's memory.
     backends = {PEERS[name][0] for name in args.peers}
-    ours = {
-        backend: run_windward(args.windward, backend, args.cells, args.steps)
-        for backend in backends
-    }
+    ours = {backend: run_windward(args, backend) for backend in backends}
     for name in args.peers:
-        backend, trials = PEERS[name]
+        backend, module = PEERS[name]
+        trials = getattr(importlib.import_module(f"rivals.{module}"), f"{name}_trials")
         report, (first, last) = ours[backend]
-        courant = report["dt"] * args.cells
         rates = {}
-        for setting, trial in trials(first, courant, 0.7 * courant, args.steps):
+        for setting, trial in trials(problem_of(args, first, report["dt"])):
             seconds, field = min((trial() for _ in range(3)), key=lambda result: result[0])
-            if not np.abs(field - last).max() < 1e-11:
+            if not np.abs(field - last).max() < 1e-9:
                 raise SystemExit(f"{name} ({setting}) computed another field")
             rates[setting] = first.size * args.steps / seconds
+        if not rates:
+            print(f"{name} has no such scheme")
+            continue
         best, rate = max(rates, key=rates.__getitem__), report["updates_per_second"]
         print(
             f"{name} ({best}): {rates[best] / 1e9:.3g} G updates/s, the same field; "

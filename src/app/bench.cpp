@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "app/rehearse.hpp"
 #include "app/shared_options.hpp"
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"
@@ -126,18 +127,23 @@ class BenchCommand final : public Command {
     arguments.whole("--repeats", repeats_, 1, 1000, "Timed runs for each median (default: 3)");
     arguments.choice("--verify", options_.verify, verify_names,
                      "How a first run of each case is checked (default: sampled)");
+    rehearsal_.declare(arguments);
     team_.declare(arguments);
     declare_plan_options(arguments, options_.plan);
   }
 
   Outcome execute(const Context& context) override {
     options_.repeats = repeats_.value_or(options_.repeats);
+    std::vector<BenchCase> cases = advection_cases();
+    std::erase_if(cases, [&](const BenchCase& which) { return !wants(which.name, which.usual); });
+    if (rehearsal_.given()) {
+      team_.default_to_one_worker();
+      return rehearsal_.execute(cases, options_, team_.assemble(context));
+    }
+
     const Team team = team_.assemble(context);
     Outcome outcome;
     const Ceilings ceilings = measure_ceilings(team, outcome);
-
-    std::vector<BenchCase> cases = advection_cases();
-    std::erase_if(cases, [&](const BenchCase& which) { return !wants(which.name, which.usual); });
     bench_advection(cases, options_, team, ceilings, outcome);
     if (wants("reduce", true)) bench_reductions(values_.value_or(Index{1} << 28), team, outcome);
     if (!outcome.failures.empty()) outcome.code = ExitCode::failed;
@@ -146,13 +152,14 @@ class BenchCommand final : public Command {
 
  private:
   [[nodiscard]] bool wants(const std::string& name, bool usual) const {
-    if (wanted_.empty()) return usual;
+    if (wanted_.empty()) return rehearsal_.given() ? name == "oblique" : usual;
     return std::ranges::count(wanted_, name) + std::ranges::count(wanted_, "all") > 0;
   }
 
   std::vector<std::string> wanted_;
   std::optional<Index> repeats_, values_;
   BenchOptions options_;
+  RehearsalArguments rehearsal_;
   TeamArguments team_;
 };
 

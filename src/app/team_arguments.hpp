@@ -9,6 +9,7 @@ namespace windward {
 class TeamArguments {
  public:
   void declare(Arguments& arguments);
+  void default_to_one_worker() { options_.workers = options_.workers.value_or(1); }
 
   /// Throws an InputError for options that contradict each other.
   [[nodiscard]] DeviceOptions options() const;

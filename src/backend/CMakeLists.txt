@@ -28,6 +28,7 @@ if(WINDWARD_WITH_CUDA)
             cuda/handles.cpp
             cuda/line.cu
             cuda/one_step.cu
+            cuda/patch.cu
             cuda/plane.cu
             cuda/runtime.cpp
             cuda/spin.cu

@@ -26,7 +26,8 @@ enum class Memory {
   pinned,
 };
 
-/// Work in one queue runs in order. The two queues of a device run side by side.
+/// Work in one queue runs in order. The two queues of a device run side by side, and the transfer
+/// queue's work goes first when both want the same part of it.
 enum class Queue { compute, transfer };
 
 /// A point in a device's queue, which the host or any other queue can wait for.
@@ -36,6 +37,7 @@ class Event {
   virtual void record(Queue queue) = 0;
   /// Blocks the host until the last recorded point is reached.
   virtual void synchronize() const = 0;
+  [[nodiscard]] virtual bool reached() const = 0;
 };
 
 /// How a device advances a stencil.
@@ -45,13 +47,17 @@ struct Kernel {
   std::string shape;
   /// The steps in a full pass.
   int depth = 1;
+  /// Roughly, in updates a second: enough to weigh an exchange against steps taken twice.
+  double rate = 0;
+  /// Of a device that keeps its thread busy: a pass loses nothing by going in pieces of this shape.
+  Index3 piece{};
 };
 
 /// What one worker has claimed: a GPU, or the core that it runs on. Everything above this
 /// interface is the same for both, and so is tested on machines that have no GPU.
 ///
-/// One thread at a time may use a device. Calls that take a Queue, and `copy_blocks`, `blend` and
-/// `advance` in the compute queue, may return before the work is done.
+/// One thread at a time may use a device. Calls that take a Queue, and `blend` in the compute
+/// queue, may return before the work is done.
 class Device {
  public:
   virtual ~Device() = default;
@@ -69,7 +75,7 @@ class Device {
   virtual void copy(std::span<double> to, std::span<const double> from, Queue queue) = 0;
   /// Strided copies within this device.
   virtual void copy_blocks(std::span<double> to, std::span<const double> from,
-                           std::span<const BlockCopy> blocks) = 0;
+                           std::span<const BlockCopy> blocks, Queue queue) = 0;
   /// Strided copies from and to ordinary host memory, after the compute queue. They block. The
   /// host's end is all of its span, without gaps.
   virtual void upload(std::span<double> to, std::span<const double> from,
@@ -82,7 +88,7 @@ class Device {
   [[nodiscard]] virtual Kernel kernel(const Stencil& stencil, const Index3& extents,
                                       Index most_steps) const = 0;
   /// `pass.steps` is the depth of one of those kernels.
-  virtual void advance(const Pass& pass) = 0;
+  virtual void advance(const Pass& pass, Queue queue) = 0;
   /// Sets each value to `blended` of two others. All three are whole buffers of one even size.
   virtual void blend(std::span<double> to, std::span<const double> earlier,
                      std::span<const double> later, double weight) = 0;

@@ -26,14 +26,16 @@ Stencil Stencil::of(const Numerics& numerics) {
   return stencil;
 }
 
+double Stencil::operations() const {
+  if (limited()) return 12.0 * (reach_of(scheme) - 1) * axes;
+  return uniform ? 1.0 + axes : 4.0 * axes;
+}
+
 Index Stencil::useful_depth(double operations_per_byte) const {
   const double bytes = 8.0 * (2 + (uniform ? 0 : axes));
-  const double operations = limited() ? 12.0 * (reach_of(scheme) - 1) * axes
-                            : uniform ? 1.0 + axes
-                                      : 4.0 * axes;
   // Along one axis a step's overlap is a far smaller share of what a kernel holds.
   const double margin = axes == 1 ? 8 : 3;
-  return std::max<Index>(std::llround(margin * operations_per_byte * bytes / operations), 2);
+  return std::max<Index>(std::llround(margin * operations_per_byte * bytes / operations()), 2);
 }
 
 Box sweep_box(const Pass& pass, const Box& cells, int axis, bool reversed) {
@@ -42,6 +44,13 @@ Box sweep_box(const Pass& pass, const Box& cells, int axis, bool reversed) {
     if (reversed ? other >= axis : other <= axis) later.below[other] = later.above[other] = 0;
   }
   return cells.grown(later).intersect(pass.bounds);
+}
+
+Pass Pass::only(const Box& box) const {
+  Pass part = *this;
+  part.target = box;
+  part.hole = {};
+  return part;
 }
 
 Pass Pass::over(const Layout& layout, const Numerics& numerics) {

@@ -32,6 +32,8 @@ struct Stencil {
 
   static Stencil of(const Numerics& numerics);
   [[nodiscard]] bool limited() const { return scheme != Scheme::upwind; }
+  /// About how many FP64 operations an update takes.
+  [[nodiscard]] double operations() const;
   /// The most steps worth fusing on a device that does so many FP64 operations while its memory
   /// moves one byte. Once memory is no longer the limit, more steps only add overlap.
   [[nodiscard]] Index useful_depth(double operations_per_byte) const;
@@ -52,6 +54,8 @@ struct Pass {
   /// The domain; see Numerics::bounds. The arrays go a step's reach past its edges.
   Box bounds;
   Box target;
+  /// A part of it to leave as it is. Along axes that do not move, it is as long as the target.
+  Box hole;
   int steps = 1;
   /// The number of the first, in the whole run.
   Index first_step = 0;
@@ -69,6 +73,11 @@ struct Pass {
 
   /// What all passes over arrays of one layout have in common.
   static Pass over(const Layout& layout, const Numerics& numerics);
+
+  /// The target without the hole.
+  [[nodiscard]] std::vector<Box> boxes() const { return subtract(target, hole); }
+  /// The same pass over one of those.
+  [[nodiscard]] Pass only(const Box& box) const;
 
   /// Whether one of its steps sweeps the last axis first.
   [[nodiscard]] constexpr bool reversed(int step) const {

@@ -8,21 +8,6 @@
 namespace windward {
 namespace {
 
-/// The field starts random: zeros and constants can run faster than real data does.
-Description problem_of(const BenchCase& which, Index usual_side, std::optional<Index> given_side) {
-  Description problem = which.problem;
-  if (given_side || problem.cells.empty())
-    problem.cells.assign(which.dimensions, given_side.value_or(usual_side));
-  problem.initial = noise_field(grid_of(problem), 1, 1, 2);
-  problem.cfl = 0.83;
-  return problem;
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 /// Winds that change all the time, though between two levels only, and a plume that decays.
 Description globe() {
   const auto level = [](std::size_t which) {
@@ -52,6 +37,42 @@ double bytes_per_update(const Stencil& stencil, bool sweeps_through_memory) {
 }
 
 }  // namespace
+
+/// The field starts random: zeros and constants can run faster than real data does.
+Description problem_of(const BenchCase& which, const BenchOptions& options, const Team& team) {
+  const Index usual_side = which.dimensions < 3 ? 4096 : team.on_gpus() ? 512 : 256;
+  Description problem = which.problem;
+  if (options.side || problem.cells.empty())
+    problem.cells.assign(which.dimensions, options.side.value_or(usual_side));
+  problem.initial = noise_field(grid_of(problem), 1, 1, 2);
+  problem.cfl = 0.83;
+  return problem;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+double rate_of(Simulation& simulation, Index steps) {
+  const Solver& solver = Engine::solver(simulation);
+  const Communicator& ranks = solver.team().ranks();
+  ranks.barrier();
+  return static_cast<double>(solver.problem().grid.box().volume()) * static_cast<double>(steps) /
+         ranks.timed([&] { simulation.advance(steps); });
+}
+
+Index steps_for(double seconds, Simulation& simulation) {
+  const Solver& solver = Engine::solver(simulation);
+  const auto cells = static_cast<double>(solver.problem().grid.box().volume());
+  // One exchange of a small tile is too short to time.
+  Index steps = solver.plan().depth;
+  for (int trial = 0; trial < 2; ++trial) {
+    const double wanted = (trial == 0 ? 0.1 : 1) * seconds * rate_of(simulation, steps) / cells;
+    steps = round_up(static_cast<Index>(wanted) + 1, solver.plan().depth);
+  }
+  return steps;
+}
 
 const std::vector<BenchCase>& advection_cases() {
   using enum Scheme;
@@ -116,9 +137,7 @@ const std::vector<BenchCase>& advection_cases() {
 
 AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
                                const Team& team) {
-  const Index side_3d = team.on_gpus() ? 512 : 256;
-  const Description description =
-      problem_of(which, which.dimensions == 3 ? side_3d : 4096, options.side);
+  const Description description = problem_of(which, options, team);
   // A short run is checked against the reference.
   const Numerics outline = outline_numerics(description, false);
   const Plan plan = Plan::make(outline, which.dimensions, team, options.plan);
@@ -146,18 +165,12 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
   if (has_plain_loop) plain.emplace(problem, team);
 
   const auto cells = static_cast<double>(problem.grid.box().volume());
-  const auto rate_of = [&](Simulation& timed, Index steps) {
-    team.ranks().barrier();
-    return cells * static_cast<double>(steps) / team.ranks().timed([&] { timed.advance(steps); });
-  };
   const auto baseline_for = [&](Index steps) {
     return plain ? plain->rate(steps) : rate_of(*unfused, steps);
   };
-  const auto steps_at = [&](double rate, Index multiple) {
-    return round_up(static_cast<Index>(options.seconds * rate / cells) + 1, multiple);
-  };
-  const Index baseline_steps = steps_at(baseline_for(4), 2);
-  const Index solver_steps = steps_at(rate_of(fused, plan.depth), plan.depth);
+  const Index baseline_steps =
+      round_up(static_cast<Index>(options.seconds * baseline_for(4) / cells) + 1, 2);
+  const Index solver_steps = steps_for(options.seconds, fused);
 
   // In turn, so that whatever else the machine is doing falls on both.
   std::vector<double> solver;

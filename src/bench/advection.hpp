@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "run/run.hpp"
+#include "windward/simulation.hpp"
 
 namespace windward {
 
@@ -28,6 +29,13 @@ struct BenchOptions {
   PlanOptions plan;
   VerifyMode verify = VerifyMode::sampled;
 };
+
+Description problem_of(const BenchCase& which, const BenchOptions& options, const Team& team);
+/// Collective. Takes so many steps, and gives the cell updates per second.
+double rate_of(Simulation& simulation, Index steps);
+/// Collective. How many steps, in whole exchanges, take about so long. It warms up, too.
+Index steps_for(double seconds, Simulation& simulation);
+double median(std::vector<double> values);
 
 struct AdvectionTiming {
   /// One of the solver's runs, with any failure of its verification.

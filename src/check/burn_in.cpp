@@ -55,7 +55,7 @@ class Fields {
       const auto& [in, out] = pairs_[i];
       pass_.in = layout_.origin_in(in);
       pass_.out = layout_.origin_in(out);
-      device_.advance(pass_);
+      device_.advance(pass_, Queue::compute);
       device_.sum_products({in.data(), out.data(), 1, layout_.size(),
                             reinterpret_cast<std::int64_t*>(words_.data()) + i * words_per_sum},
                            Queue::compute);

@@ -210,6 +210,7 @@ class Inspection {
       return all;
     };
     std::vector<Finding> devices;
+    devices.reserve(subjects_.size() + absentees_.size());
     for (const Subject& subject : subjects_) devices.push_back(subject.finding);
     devices.insert(devices.end(), absentees_.begin(), absentees_.end());
     return {judged(devices), judged(links_)};

@@ -168,6 +168,14 @@ void Messages::receive(int rank, std::span<double> values) {
   });
 }
 
+bool Messages::test() {
+  int done = 1;
+  if (!requests_.empty())
+    MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
+  if (done != 0) requests_.clear();
+  return done != 0;
+}
+
 void Messages::wait() {
   if (requests_.empty()) return;
   MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);

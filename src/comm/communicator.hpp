@@ -88,6 +88,8 @@ class Messages {
 
   void send(int rank, std::span<const double> values);
   void receive(int rank, std::span<double> values);
+  /// Whether all are done. It lets them move on, but does not wait.
+  bool test();
   void wait();
   [[nodiscard]] bool in_flight() const { return !requests_.empty(); }
 

@@ -1,6 +1,7 @@
 #include "comm/halo_plan.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -81,19 +82,6 @@ struct Planner {
   }
 };
 
-/// Lays parcels end to end, one message for each other rank. Both ranks sort a message alike.
-Index join(std::map<int, std::vector<Parcel*>>& parcels, std::map<int, Message>& messages) {
-  Index size = 0;
-  for (auto& [rank, list] : parcels) {
-    std::ranges::sort(list, {},
-                      [](const Parcel* p) { return std::pair(p->from_tile, p->to_tile); });
-    const Index first = size;
-    for (Parcel* parcel : list) parcel->elsewhere = std::exchange(size, size + parcel->count);
-    messages[rank] = {first, size - first};
-  }
-  return size;
-}
-
 }  // namespace
 
 TileOwners::TileOwners(const std::vector<int>& tiles_of_each_rank) : firsts_{0} {
@@ -121,23 +109,21 @@ HaloPlan::HaloPlan(const Numerics& numerics, const Decomposition& decomposition,
   const int first = owners.first(rank);
   for (int i = 0; i < owners.count(rank); ++i) tiles.push_back(planner.plan(first + i));
 
-  std::map<int, std::vector<Parcel*>> leaving;
-  std::map<int, std::vector<Parcel*>> arriving;
   for (TileHalo& tile : tiles) {
-    for (Parcel& parcel : tile.sent) {
-      if (const int to = owners.rank_of(parcel.to_tile); to != rank) leaving[to].push_back(&parcel);
+    for (const Parcel& parcel : tile.sent) {
+      if (const int to = owners.rank_of(parcel.to_tile); to != rank)
+        outgoing.push_back({to, parcel});
     }
     for (Parcel& parcel : tile.received) {
       if (const int from = owners.rank_of(parcel.from_tile); from != rank) {
-        arriving[from].push_back(&parcel);
+        incoming.push_back({from, parcel});
       } else {
         const std::vector<Parcel>& sent = tiles[parcel.from_tile - first].sent;
-        parcel.elsewhere = std::ranges::find(sent, parcel.to_tile, &Parcel::to_tile)->in_box;
+        parcel.in_sender = std::ranges::find(sent, parcel.to_tile, &Parcel::to_tile)->in_box;
       }
     }
   }
-  outgoing_size = join(leaving, outgoing);
-  incoming_size = join(arriving, incoming);
+  std::ranges::stable_sort(incoming, {}, [](const Message& one) { return one.parcel.from_tile; });
 }
 
 }  // namespace windward

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "core/decomposition.hpp"
@@ -29,9 +28,8 @@ struct Parcel {
   Index count;
   /// Where it lies in this tile's outbox or inbox.
   Index in_box;
-  /// Where it lies at the other end: in the sending tile's outbox if that is on this rank, and
-  /// otherwise in this rank's outgoing or incoming messages.
-  Index elsewhere;
+  /// Of one that is received from a tile of the same rank: where it lies in that tile's outbox.
+  Index in_sender;
 };
 
 /// One tile's part in an exchange.
@@ -45,10 +43,10 @@ struct TileHalo {
   Index inbox_size = 0;
 };
 
-/// A range of this rank's outgoing or incoming messages.
+/// A parcel to or from another rank.
 struct Message {
-  Index first = 0;
-  Index count = 0;
+  int rank;
+  Parcel parcel;
 };
 
 /// One rank's part in an exchange of halos `depth` steps deep, corners included. A halo is filled
@@ -59,10 +57,8 @@ struct HaloPlan {
 
   /// This rank's tiles, in order.
   std::vector<TileHalo> tiles;
-  /// By the other rank: one message each way.
-  std::map<int, Message> outgoing, incoming;
-  Index outgoing_size = 0;
-  Index incoming_size = 0;
+  /// By sending tile and then by receiving tile, so that two ranks post theirs in one order.
+  std::vector<Message> outgoing, incoming;
 };
 
 /// The cells that a tile stores: its own, the halo, and one stencil past any wall or open edge.

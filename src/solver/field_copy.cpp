@@ -28,7 +28,7 @@ FieldView FieldCopy::take() {
     const auto& [device, array, layout, owned] = present[worker];
     if (owned.empty()) return;
     const BlockCopy block = plan_copy(layout, owned, view_[worker].layout, owned);
-    device->copy_blocks(arrays_[worker], array, {&block, 1});
+    device->copy_blocks(arrays_[worker], array, {&block, 1}, Queue::compute);
     device->finish();
   });
   return view_;

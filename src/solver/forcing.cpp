@@ -55,7 +55,7 @@ void Forcing::read_level(Index level, const std::function<void(Slab)>& take) con
 
 void Forcing::read_ahead(Index level) {
   coming_level_ = level;
-  reading_ = in_background(host_cores() - (3 * team_.size() + 1) / 2, [this, level] {
+  reading_ = in_background(team_.spare_cores(), [this, level] {
     read_level(level, [&](Slab slab) { coming_.push_back(std::move(slab)); });
   });
 }

@@ -1,42 +1,64 @@
 #include "solver/halo_exchange.hpp"
 
 #include "backend/trace.hpp"
+#include "core/hash.hpp"
 #include "core/stopwatch.hpp"
 
 namespace windward {
+namespace {
+
+/// Nothing arrives over a modelled wire, and zeros would be easier on the hardware than real data.
+void fill_with_noise(Device& device, const Buffer& inbox) {
+  std::vector<double> values(inbox.size());
+  for (Index i = 0; i < inbox.size(); ++i) values[i] = 1 + noise(1, i);
+  if (!values.empty()) device.upload(inbox, values, BlockCopy::run(inbox.size()));
+}
+
+}  // namespace
 
 HaloExchange::HaloExchange(const HaloPlan& plan, const Team& team,
-                           const std::vector<std::unique_ptr<Tile>>& tiles, Memory messages)
+                           const std::vector<std::unique_ptr<Tile>>& tiles, Memory messages,
+                           std::optional<Link> model)
     : plan_(plan),
       team_(team),
       tiles_(tiles),
+      staged_(messages == Memory::pinned && between_ranks()),
       mailboxes_(team.size()),
-      message_memory_(messages),
-      messages_(team.ranks()) {
+      wire_(team.ranks(), model) {
   team.each([&](int worker) {
     Device& device = team.device(worker);
     const TileHalo& halo = plan.tiles[worker];
-    mailboxes_[worker] = {device.allocate(halo.outbox_size, Memory::device),
-                          device.allocate(halo.inbox_size, Memory::device), device.make_event(),
-                          device.make_event(), device.make_event()};
+    Mailbox& mine = mailboxes_[worker];
+    mine = {device.allocate(halo.outbox_size, Memory::device),
+            device.allocate(halo.inbox_size, Memory::device), device.make_event(),
+            device.make_event(), device.make_event()};
+    if (staged_) mine.pinned_outbox = device.allocate(halo.outbox_size, Memory::pinned);
+    if (staged_) mine.pinned_inbox = device.allocate(halo.inbox_size, Memory::pinned);
+    if (model) fill_with_noise(device, staged_ ? mine.pinned_inbox : mine.inbox);
   });
-  if (plan.outgoing_size + plan.incoming_size > 0) {
-    outgoing_ = team.device(0).allocate(plan.outgoing_size, messages);
-    incoming_ = team.device(0).allocate(plan.incoming_size, messages);
-  }
   for (const TileHalo& halo : plan.tiles) bytes_each_ += halo.outbox_size * Index{sizeof(double)};
 }
 
 HaloExchange::~HaloExchange() {
   // After a failure in the middle of an exchange, MPI may use these until the job ends.
-  if (!messages_.in_flight()) return;
-  outgoing_.abandon();
-  incoming_.abandon();
+  if (!wire_.in_flight()) return;
+  for (Mailbox& box : mailboxes_) {
+    for (Buffer* buffer : {&box.outbox, &box.inbox, &box.pinned_outbox, &box.pinned_inbox})
+      buffer->abandon();
+  }
 }
 
 const char* HaloExchange::transport() const {
   if (!team_.on_gpus()) return "host";
-  return team_.ranks().size() == 1 || message_memory_ == Memory::device ? "device" : "staged";
+  return staged_ ? "staged" : "device";
+}
+
+std::span<double> HaloExchange::Mailbox::leaving(const Parcel& parcel) const {
+  return (pinned_outbox ? pinned_outbox : outbox).part(parcel.in_box, parcel.count);
+}
+
+std::span<double> HaloExchange::Mailbox::arriving(const Parcel& parcel) const {
+  return (pinned_inbox ? pinned_inbox : inbox).part(parcel.in_box, parcel.count);
 }
 
 HaloExchange::Mailbox* HaloExchange::local(int tile) {
@@ -55,45 +77,43 @@ void HaloExchange::pack(int worker) {
   Device& device = team_.device(worker);
   Mailbox& mine = mailboxes_[worker];
   const std::span<double> field = tiles_[worker]->field();
-  device.copy_blocks(field, field, halo.wraps);
+  device.copy_blocks(field, field, halo.wraps, Queue::compute);
   if (!between_tiles()) return;
 
   for (const Parcel& parcel : halo.sent) {
     // The receiver may still be copying the last parcel out of this outbox.
     if (const Mailbox* theirs = local(parcel.to_tile))
-      device.wait(Queue::compute, *theirs->fetched);
+      device.wait(Queue::compute, *theirs->unpacked);
   }
-  device.copy_blocks(mine.outbox, field, halo.packs);
+  device.copy_blocks(mine.outbox, field, halo.packs, Queue::compute);
   mine.packed->record(Queue::compute);
-  // This also keeps the next parcels out of the inbox until the last are unpacked.
   device.wait(Queue::transfer, *mine.packed);
   for (const Parcel& parcel : halo.sent) {
-    if (local(parcel.to_tile) != nullptr) continue;
-    device.copy(outgoing_.part(parcel.elsewhere, parcel.count),
-                mine.outbox.part(parcel.in_box, parcel.count), Queue::transfer);
+    if (!staged_ || local(parcel.to_tile) != nullptr) continue;
+    device.copy(mine.leaving(parcel), mine.outbox.part(parcel.in_box, parcel.count),
+                Queue::transfer);
   }
   mine.posted->record(Queue::transfer);
 }
 
 void HaloExchange::send() {
-  if (!outgoing_) return;
   const Trace trace("send halos");
-  // Once this exchange's parcels are posted, the last one's have left `incoming_` too.
-  // The first worker comes last, which leaves its GPU current for MPI.
-  for (int worker = team_.size() - 1; worker >= 0; --worker)
-    mailboxes_[worker].posted->synchronize();
-  for (const auto& [rank, message] : plan_.incoming) {
-    messages_.receive(rank, incoming_.part(message.first, message.count));
-  }
-  for (const auto& [rank, message] : plan_.outgoing) {
-    messages_.send(rank, outgoing_.part(message.first, message.count));
-  }
+  // Once a tile's parcels are posted, the last ones have left its inbox too. Waiting for that also
+  // makes its GPU current, which MPI needs.
+  const auto posted = [&](int tile) -> const Mailbox& {
+    local(tile)->posted->synchronize();
+    return *local(tile);
+  };
+  for (const auto& [rank, parcel] : plan_.incoming)
+    wire_.receive(rank, posted(parcel.to_tile).arriving(parcel));
+  for (const auto& [rank, parcel] : plan_.outgoing)
+    wire_.send(rank, posted(parcel.from_tile).leaving(parcel));
 }
 
 void HaloExchange::receive() {
   if (!between_tiles()) return;
   const Trace trace("receive halos");
-  if (outgoing_) wait_seconds_ += seconds_of([&] { messages_.wait(); });
+  if (between_ranks()) wait_seconds_ += seconds_of([&] { wire_.wait(); });
   team_.each([&](int worker) { unpack(worker); });
 }
 
@@ -102,15 +122,17 @@ void HaloExchange::unpack(int worker) {
   Device& device = team_.device(worker);
   Mailbox& mine = mailboxes_[worker];
   for (const Parcel& parcel : halo.received) {
-    const Mailbox* theirs = local(parcel.from_tile);
-    if (theirs != nullptr) device.wait(Queue::transfer, *theirs->packed);
-    const Buffer& from = theirs != nullptr ? theirs->outbox : incoming_;
-    device.copy(mine.inbox.part(parcel.in_box, parcel.count),
-                from.part(parcel.elsewhere, parcel.count), Queue::transfer);
+    const std::span<double> place = mine.inbox.part(parcel.in_box, parcel.count);
+    if (const Mailbox* theirs = local(parcel.from_tile)) {
+      device.wait(Queue::transfer, *theirs->packed);
+      device.copy(place, theirs->outbox.part(parcel.in_sender, parcel.count), Queue::transfer);
+    } else if (staged_) {
+      device.copy(place, mine.arriving(parcel), Queue::transfer);
+    }
   }
-  mine.fetched->record(Queue::transfer);
-  device.wait(Queue::compute, *mine.fetched);
-  device.copy_blocks(tiles_[worker]->field(), mine.inbox, halo.unpacks);
+  device.copy_blocks(tiles_[worker]->field(), mine.inbox, halo.unpacks, Queue::transfer);
+  mine.unpacked->record(Queue::transfer);
+  device.wait(Queue::compute, *mine.unpacked);
 }
 
 }  // namespace windward

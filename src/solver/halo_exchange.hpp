@@ -4,22 +4,26 @@
 #include <vector>
 
 #include "comm/halo_plan.hpp"
+#include "comm/wire.hpp"
 #include "solver/tile.hpp"
 #include "team/team.hpp"
 
 namespace windward {
 
-/// Fills the halos of a rank's tiles.
+/// Fills the halos of a rank's tiles. Each tile has all of these buffers to itself:
 ///
-///   tile -> outbox -+------------- peer copy --------------+-> inbox -> halo
-///                   +-> outgoing ---- MPI ----> incoming --+
+///   tile -> outbox -+------------------ peer copy, or MPI -------------------+-> inbox -> halo
+///                   +-> pinned outbox ------- MPI -------> pinned inbox -----+
 ///
 /// An exchange is `pack`, `send` and `receive`, called by the main thread. Work that needs no halo
-/// can go between them. On GPUs, events order the copies, and the host waits only for MPI's sake.
+/// can go between them. On GPUs all but the packing is in the transfer queue, events order the
+/// copies, and the host waits only for MPI's sake.
 class HaloExchange {
  public:
+  /// MPI is handed that kind of memory. With a `model`, no other rank is there.
   HaloExchange(const HaloPlan& plan, const Team& team,
-               const std::vector<std::unique_ptr<Tile>>& tiles, Memory messages = Memory::pinned);
+               const std::vector<std::unique_ptr<Tile>>& tiles, Memory messages = Memory::pinned,
+               std::optional<Link> model = {});
 
   ~HaloExchange();
   HaloExchange(const HaloExchange&) = delete;
@@ -27,15 +31,20 @@ class HaloExchange {
 
   void pack();
   void send();
+  /// Whether `receive` would not wait for other ranks. Asking keeps the messages moving.
+  bool arrived() { return wire_.arrived(); }
+  /// Later work in either queue finds the halos filled.
   void receive();
 
   /// Whether anything travels between this rank and others, or between any of its tiles and others.
-  [[nodiscard]] bool between_ranks() const { return !plan_.incoming.empty(); }
+  [[nodiscard]] bool between_ranks() const {
+    return !plan_.incoming.empty() || !plan_.outgoing.empty();
+  }
   [[nodiscard]] bool between_tiles() const { return bytes_each_ > 0 || between_ranks(); }
 
   /// Sent by this rank's tiles to other tiles, so far.
   [[nodiscard]] Index bytes() const { return bytes_each_ * exchanges_; }
-  /// Spent in waiting for other ranks' messages.
+  /// Spent in `receive`, waiting for other ranks' messages.
   [[nodiscard]] double wait_seconds() const { return wait_seconds_; }
   /// Where halos are when they pass between workers: "host", "device" or "staged".
   [[nodiscard]] const char* transport() const;
@@ -43,8 +52,13 @@ class HaloExchange {
  private:
   struct Mailbox {
     Buffer outbox, inbox;
-    /// The outbox is full; its parcels for other ranks are in `outgoing_`; the inbox is full.
-    std::unique_ptr<Event> packed, posted, fetched;
+    /// The outbox is full; its parcels are ready for MPI; the halo is filled.
+    std::unique_ptr<Event> packed, posted, unpacked;
+    /// If messages are staged.
+    Buffer pinned_outbox, pinned_inbox;
+
+    [[nodiscard]] std::span<double> leaving(const Parcel& parcel) const;
+    [[nodiscard]] std::span<double> arriving(const Parcel& parcel) const;
   };
 
   /// The mailbox of a tile of this rank, or null.
@@ -55,11 +69,9 @@ class HaloExchange {
   const HaloPlan& plan_;
   const Team& team_;
   const std::vector<std::unique_ptr<Tile>>& tiles_;
+  bool staged_;
   std::vector<Mailbox> mailboxes_;
-  /// In pinned memory, or on the first worker's GPU.
-  Memory message_memory_;
-  Buffer outgoing_, incoming_;
-  Messages messages_;
+  Wire wire_;
   Index bytes_each_ = 0;
   Index exchanges_ = 0;
   double wait_seconds_ = 0;

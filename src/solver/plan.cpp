@@ -8,28 +8,10 @@
 namespace windward {
 namespace {
 
-Index3 checked_split(const std::vector<Index>& given, int dimensions, const Team& team) {
-  Index3 split{1, 1, 1};
-  double tiles = 1;
-  for (int axis = 0; axis < std::ssize(given); ++axis) {
-    if (axis >= dimensions && (given[axis] != 1 || axis >= 3)) {
-      throw InputError(fmt::format("--split {}: the grid is {}D; give one count for each axis",
-                                   fmt::join(given, ","), dimensions));
-    }
-    split[axis] = given[axis];
-    tiles *= static_cast<double>(given[axis]);
-  }
-  if (tiles != team.owners().tiles()) {
-    throw InputError(fmt::format(
-        "--split {} makes {} tiles, but there are {} on {}; change it or --workers so they match",
-        fmt::join(given, ","), tiles, count_text(team.owners().tiles(), "worker"),
-        count_text(team.ranks().size(), "rank")));
-  }
-  return split;
-}
-
 /// Deeper halos mean fewer exchanges, but every halo cell is memory and repeated work.
-Index choose_depth(const Numerics& numerics, const Index3& tile, Index pass, bool travels) {
+Index choose_depth(const Numerics& numerics, const Index3& tile, const Kernel& kernel, bool travels,
+                   double latency) {
+  const Index pass = kernel.depth;
   const Box owned{{}, tile};
   const auto stored = [&](Index depth) {
     return static_cast<double>(stored_box(numerics, owned, depth).volume());
@@ -38,8 +20,9 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, Index pass, boo
 
   // A small tile costs little however it grows; a large thin one must not multiply its memory.
   constexpr double small_tile = 1 << 16;
+  const double most_cells = std::max(2 * cells, small_tile);
   Index depth = pass;
-  while (depth > 1 && stored(depth) > std::max(2 * cells, small_tile)) depth /= 2;
+  while (depth > 1 && stored(depth) > most_cells) depth /= 2;
   if (depth < pass) return depth;
 
   // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work. So
@@ -48,16 +31,55 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, Index pass, boo
   const Index deepest = 96 / reach_of(numerics.scheme);
   const double affordable = (travels || pass == 1 ? 1.06 : 1.025) * cells;
   while (depth + pass <= deepest && stored(depth + pass) <= affordable) depth += pass;
+
+  // On a tile that a GPU is soon through with, even starting an exchange outweighs more of that
+  // work. Half of the halo is advanced in the mean step.
+  const double start = kernel.rate * (travels ? 25e-6 + latency : 3e-6);
+  const auto cost = [&](Index steps) {
+    return stored(steps) / 2 + start / static_cast<double>(steps);
+  };
+  while (depth + pass <= deepest && cost(depth + pass) < cost(depth) &&
+         stored(depth + pass) <= most_cells)
+    depth += pass;
+  if (std::getenv("T_HALO") != nullptr) return std::atoi(std::getenv("T_HALO")) * pass;
   return depth;
 }
 
 }  // namespace
 
+Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
+                const std::vector<Index>& given) {
+  if (given.empty()) return choose_split(numerics, dimensions, tiles);
+  Index3 split{1, 1, 1};
+  double made = 1;
+  for (int axis = 0; axis < std::ssize(given); ++axis) {
+    if (axis >= dimensions && (given[axis] != 1 || axis >= 3)) {
+      throw InputError(fmt::format("--split {}: the grid is {}D; give one count for each axis",
+                                   fmt::join(given, ","), dimensions));
+    }
+    split[axis] = given[axis];
+    made *= static_cast<double>(given[axis]);
+  }
+  if (made != tiles) {
+    throw InputError(fmt::format(
+        "--split {} makes {} tiles, but there are {} in all; change it or --workers so they match",
+        fmt::join(given, ","), made, count_text(tiles, "worker")));
+  }
+  return split;
+}
+
+Memory message_memory(bool on_gpus, bool mpi_takes_gpu_memory, const PlanOptions& options) {
+  return !on_gpus || (mpi_takes_gpu_memory && !options.stage_halos) ? Memory::device
+                                                                    : Memory::pinned;
+}
+
 Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
                 const PlanOptions& options) {
-  const Index3 split = options.split.empty()
-                           ? choose_split(numerics, dimensions, team.owners().tiles())
-                           : checked_split(options.split, dimensions, team);
+  const std::optional<Rehearsed>& rehearsed = options.rehearsed;
+  const std::optional<Link> link = rehearsed ? std::optional(rehearsed->link) : std::nullopt;
+  const TileOwners owners =
+      rehearsed ? TileOwners(std::vector(rehearsed->tiles, 1)) : team.owners();
+  const Index3 split = split_of(numerics, dimensions, owners.tiles(), options.split);
   const Decomposition decomposition(numerics, split);
   const Index3 tile = decomposition.largest();
   const auto kernel_for = [&](Index most) {
@@ -69,18 +91,21 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
   for (int axis = 0; axis < 3; ++axis) travels |= numerics.moving[axis] && split[axis] > 1;
 
   constexpr Index any = 1 << 20;
-  const Index pass = kernel_for(options.halo_depth.value_or(any)).depth;
-  const Index depth = team.ranks().min(
-      std::min(choose_depth(numerics, tile, pass, travels), options.halo_depth.value_or(any)));
-  const bool direct =
-      team.on_gpus() && !options.stage_halos && !team.ranks().any(!team.ranks().takes_gpu_memory());
+  constexpr double usual_latency = 10e-6;
+  const Index most = options.halo_depth.value_or(any);
+  const Index depth = team.ranks().min(std::min(
+      choose_depth(numerics, tile, kernel_for(most), travels, link ? link->latency : usual_latency),
+      most));
+  const bool taken =
+      link || (team.on_gpus() && !team.ranks().any(!team.ranks().takes_gpu_memory()));
   return {decomposition,
           depth,
           kernel_for(depth),
-          HaloPlan(numerics, decomposition, team.owners(), team.ranks().rank(), depth),
-          direct ? Memory::device : Memory::pinned,
+          HaloPlan(numerics, decomposition, owners, team.ranks().rank(), depth),
+          message_memory(team.on_gpus(), taken, options),
           team.on_gpus(),
-          team.on_gpus() && numerics.changing ? numerics.moving_axes() : 0};
+          team.on_gpus() && numerics.changing ? numerics.moving_axes() : 0,
+          link};
 }
 
 Plan Plan::that_fits(const Description& description, const Timing& timing, const Team& team,
@@ -100,8 +125,6 @@ std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
     bytes.push_back(8.0 * arrays * static_cast<double>(tile.layout.size()) +
                     8.0 * static_cast<double>(tile.outbox_size + tile.inbox_size + staging));
   }
-  if (messages == Memory::device)
-    bytes[0] += 8.0 * static_cast<double>(halo.outgoing_size + halo.incoming_size);
   return bytes;
 }
 
@@ -109,8 +132,11 @@ double Plan::host_bytes() const {
   // Each worker on a GPU also has one in pinned memory.
   const Index slabs_at_once = 4 + (on_gpus ? std::ssize(halo.tiles) : 0);
   const Index slab = std::min(slab_cells, Box{{}, decomposition.largest()}.volume());
-  Index values = halo.outgoing_size + halo.incoming_size + slabs_at_once * slab;
-  for (const TileHalo& tile : halo.tiles) values += arrays_read_ahead * tile.layout.size();
+  Index values = slabs_at_once * slab;
+  for (const TileHalo& tile : halo.tiles) {
+    values += arrays_read_ahead * tile.layout.size();
+    if (messages == Memory::pinned) values += tile.outbox_size + tile.inbox_size;
+  }
   return 8.0 * static_cast<double>(values);
 }
 

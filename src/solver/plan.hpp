@@ -4,11 +4,18 @@
 #include <vector>
 
 #include "comm/halo_plan.hpp"
+#include "comm/wire.hpp"
 #include "core/decomposition.hpp"
 #include "problem/problem.hpp"
 #include "team/team.hpp"
 
 namespace windward {
+
+/// A job of so many tiles, of which the team has only the first. A link stands for the rest.
+struct Rehearsed {
+  int tiles;
+  Link link;
+};
 
 /// The user's say in how the work is laid out. None of it changes a bit of the result.
 struct PlanOptions {
@@ -19,7 +26,15 @@ struct PlanOptions {
   std::optional<Index> halo_depth;
   /// Pass halos through host memory, even if MPI could take them from the GPU.
   bool stage_halos = false;
+  std::optional<Rehearsed> rehearsed;
 };
+
+/// The `given` tiles along each axis, checked; or if that is empty, the best.
+Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
+                const std::vector<Index>& given);
+
+/// Where messages to and from other ranks lie. A core's own memory is the host's.
+Memory message_memory(bool on_gpus, bool mpi_takes_gpu_memory, const PlanOptions& options);
 
 /// How a problem is laid out on a team.
 struct Plan {
@@ -28,11 +43,11 @@ struct Plan {
   Index depth;
   Kernel kernel;
   HaloPlan halo;
-  /// Where messages to and from other ranks lie.
   Memory messages;
   bool on_gpus;
   /// Of each tile, in host memory.
   int arrays_read_ahead;
+  std::optional<Link> modelled_link;
 
   /// Collective. An outline of the numerics is enough.
   static Plan make(const Numerics& numerics, int dimensions, const Team& team,

@@ -1,11 +1,16 @@
 #include "solver/solver.hpp"
 
+#include <atomic>
 #include <deque>
+#include <thread>
 
 #include "backend/trace.hpp"
 
 namespace windward {
 namespace {
+
+/// An interior that is a smaller share of its pass is not worth a rim.
+constexpr double half = 0.5;
 
 std::vector<Steps::Flow> flows_of(const Schedule& schedule, Index first, Index end) {
   std::vector<Steps::Flow> flows;
@@ -31,7 +36,8 @@ Solver::Solver(Problem problem, Plan plan, const Team& team, const Source& field
                                               plan_.decomposition.box(team.first() + worker),
                                               plan_.halo.tiles[worker].layout, plan_.kernel);
     });
-    exchange_ = std::make_unique<HaloExchange>(plan_.halo, team, tiles_, plan_.messages);
+    exchange_ = std::make_unique<HaloExchange>(plan_.halo, team, tiles_, plan_.messages,
+                                               plan_.modelled_link);
     const Trace trace("load");
     for (const auto& tile : tiles_) {
       for (const Box& slab : slabs(tile->owned())) tile->write(field(slab));
@@ -73,29 +79,53 @@ void Solver::advance(Index count) {
 }
 
 void Solver::advance_to_next_exchange(Steps steps) {
-  const bool queued = team_.device(0).asynchronous();
-  const auto advance_interiors = [&] {
-    if (!exchange_->between_ranks() && !(queued && exchange_->between_tiles())) return;
-    const Trace trace("interior");
-    // The rim costs a few thin passes. A copy within the node is worth less of that than a message.
-    const double least_share = exchange_->between_ranks() ? 0.5 : 0.95;
-    on_tiles([&](Tile& tile) { tile.advance_interior(steps, shared_, least_share); });
-  };
-  // A GPU gets its work before the host waits for the parcels; a core, after they are on their way.
   exchange_->pack();
-  if (queued) advance_interiors();
-  exchange_->send();
-  if (!queued) advance_interiors();
+  team_.device(0).asynchronous() ? send_behind_queued_interiors(steps)
+                                 : send_beside_interiors(steps);
   exchange_->receive();
   const Trace trace("advance");
-  on_tiles([&](Tile& tile) { tile.advance(steps); });
+  on_tiles([&](Tile& tile, int /*worker*/) { tile.advance(steps); });
 }
 
-void Solver::on_tiles(const std::function<void(Tile&)>& work) {
+/// A GPU gets its work before the host waits for the parcels: as many passes as the last exchange
+/// took, since each one more costs a thin pass over the rim.
+void Solver::send_behind_queued_interiors(Steps steps) {
+  if (!exchange_->between_tiles()) return;
+  const Trace trace("interior");
+  // A copy within the node is worth less of that than a message.
+  const double least_share = exchange_->between_ranks() ? half : 0.95;
+  on_tiles([&](Tile& tile, int /*worker*/) {
+    while (tile.interiors() < lead_ && tile.advance_interior(steps, shared_, least_share, [] {})) {
+    }
+  });
+  if (!exchange_->between_ranks()) return;
+  exchange_->send();
+  const auto busy = [](const auto& tile) { return tile->interiors_finished() < tile->interiors(); };
+  while (!exchange_->arrived() && std::ranges::any_of(tiles_, busy)) std::this_thread::yield();
+  lead_ = std::max<Index>(lead_ - 1, 1);
+  for (const auto& tile : tiles_) lead_ = std::max(lead_, tile->interiors_finished() + 1);
+}
+
+/// Cores work until the parcels are in. The main thread is worker 0, and keeps them moving.
+void Solver::send_beside_interiors(Steps steps) {
+  exchange_->send();
+  const Trace trace("interior");
+  for (std::atomic<bool> more = true; more && !exchange_->arrived();) {
+    more = false;
+    on_tiles([&](Tile& tile, int worker) {
+      const auto poll = [&] {
+        if (worker == 0) exchange_->arrived();
+      };
+      if (tile.advance_interior(steps, shared_, half, poll)) more = true;
+    });
+  }
+}
+
+void Solver::on_tiles(const std::function<void(Tile&, int worker)>& work) {
   team_.each([&](int worker) {
     Device& device = team_.device(worker);
     device.start_clock();
-    work(*tiles_[worker]);
+    work(*tiles_[worker], worker);
     // A GPU that waits for no one is busy until it finishes, and is spared the clock's events.
     if (!device.asynchronous() || exchange_->between_tiles()) device.stop_clock();
   });

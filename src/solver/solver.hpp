@@ -45,8 +45,10 @@ class Solver {
 
  private:
   void advance_to_next_exchange(Steps steps);
+  void send_behind_queued_interiors(Steps steps);
+  void send_beside_interiors(Steps steps);
   /// Has every worker do something to its tile, on its device's busy clock.
-  void on_tiles(const std::function<void(Tile&)>& work);
+  void on_tiles(const std::function<void(Tile&, int worker)>& work);
 
   Problem problem_;
   Plan plan_;
@@ -57,6 +59,8 @@ class Solver {
   std::unique_ptr<Forcing> forcing_;
   /// The moving axes along which the domain is split.
   std::array<bool, 3> shared_{};
+  /// The passes that GPUs take over their interiors while the halos travel.
+  Index lead_ = 1;
 };
 
 }  // namespace windward

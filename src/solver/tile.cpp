@@ -1,12 +1,19 @@
 #include "solver/tile.hpp"
 
 #include <set>
+#include <utility>
 
 namespace windward {
 
 Tile::Tile(Device& device, const Grid& grid, const Numerics& numerics, const Box& owned,
            const Layout& layout, const Kernel& kernel)
-    : device_(device), numerics_(numerics), owned_(owned), layout_(layout), pass_lengths_{0} {
+    : device_(device),
+      numerics_(numerics),
+      owned_(owned),
+      layout_(layout),
+      pass_lengths_{0},
+      piece_(kernel.piece),
+      rim_done_(device.make_event()) {
   if (owned.empty()) return;
   pass_ = Pass::over(layout, numerics);
   for (int steps = 1; steps <= kernel.depth; ++steps) {
@@ -32,7 +39,7 @@ Tile::Tile(Device& device, const Grid& grid, const Numerics& numerics, const Box
   // A GPU loads each kernel at its first launch. That belongs to set-up, not to the stepping.
   if (!device.asynchronous()) return;
   for (const int steps : std::set(pass_lengths_.begin() + 1, pass_lengths_.end())) {
-    run_pass(Box::around(owned.lo), {0, std::vector<Steps::Flow>(steps)});
+    run_pass(0, {0, std::vector<Steps::Flow>(steps)}, Box::around(owned.lo));
   }
 }
 
@@ -91,46 +98,98 @@ Box Tile::target(Index steps_after) const {
   return owned_.grown(numerics_.reach().times(steps_after)).intersect(numerics_.bounds());
 }
 
-void Tile::run_pass(const Box& cells, Steps steps) {
-  if (const Blend& blend = steps.flows.front().blend; blend != blend_) {
-    blend_ = blend;
-    device_.blend(courant_, levels_[blend.level % 2], levels_[1 - blend.level % 2], blend.weight);
-  }
-  pass_.target = layout_.to_storage(cells);
-  pass_.steps = static_cast<int>(steps.size());
-  pass_.first_step = steps.first;
-  pass_.in = layout_.origin_in(field_);
-  pass_.out = layout_.origin_in(next_);
-  if (!numerics_.uniform)
-    std::ranges::transform(steps.flows, pass_.factor.begin(), &Steps::Flow::factor);
-  device_.advance(pass_);
+void Tile::use_flow(const Blend& blend) {
+  if (blend == blend_) return;
+  blend_ = blend;
+  device_.blend(courant_, levels_[blend.level % 2], levels_[1 - blend.level % 2], blend.weight);
 }
 
-void Tile::advance_interior(Steps steps, const std::array<bool, 3>& shared, double least_share) {
-  if (owned_.empty()) return;
+void Tile::run_pass(std::size_t number, Steps steps, const Box& cells, const Box& hole,
+                    Queue queue) {
+  pass_.target = layout_.to_storage(cells);
+  pass_.hole = hole.empty() ? Box{} : layout_.to_storage(hole);
+  pass_.steps = static_cast<int>(steps.size());
+  pass_.first_step = steps.first;
+  pass_.in = layout_.origin_in(number % 2 == 0 ? field_ : next_);
+  pass_.out = layout_.origin_in(number % 2 == 0 ? next_ : field_);
+  if (!numerics_.uniform)
+    std::ranges::transform(steps.flows, pass_.factor.begin(), &Steps::Flow::factor);
+  device_.advance(pass_, queue);
+}
+
+Event& Tile::milestone(std::size_t number) {
+  while (milestones_.size() <= number) milestones_.push_back(device_.make_event());
+  return *milestones_[number];
+}
+
+/// It reads only what the last one wrote, and spares what that one's rim has still to read.
+Box Tile::next_interior(const Box& whole, Index steps, const std::array<bool, 3>& shared) const {
+  const auto [last, last_steps] = interiors_.empty() ? Interior{owned_, 0} : interiors_.back();
+  const auto [below, above] = numerics_.reach();
+  const Box bounds = numerics_.bounds();
+  Box interior = whole;
+  for (int a = 0; a < 3; ++a) {
+    if (shared[a] && below[a] > 0 && owned_.lo[a] > bounds.lo[a])
+      interior.lo[a] = last.lo[a] + std::max(below[a] * steps, above[a] * last_steps);
+    if (shared[a] && above[a] > 0 && owned_.hi[a] < bounds.hi[a])
+      interior.hi[a] = last.hi[a] - std::max(above[a] * steps, below[a] * last_steps);
+  }
+  return interior;
+}
+
+bool Tile::advance_interior(Steps steps, const std::array<bool, 3>& shared, double least_share,
+                            const std::function<void()>& between) {
+  const std::size_t number = interiors_.size();
+  for (const Interior& done : interiors_) steps = steps.drop(done.steps);
+  // The rims will need the flow as it is.
+  if (owned_.empty() || steps.size() == 0 || (number > 0 && steps.flows[0].blend != blend_))
+    return false;
   const int count = next_pass(steps);
   const Box whole = target(steps.size() - count);
-  const Box safe = owned_.grown(numerics_.reach().times(-count));
-  Box interior = whole;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (shared[axis]) interior = interior.with(axis, safe.lo[axis], safe.hi[axis]);
-  }
+  const Box interior = next_interior(whole, count, shared);
   if (static_cast<double>(interior.volume()) < least_share * static_cast<double>(whole.volume()))
-    return;
-  run_pass(interior, steps.take(count));
-  interior_done_ = interior;
+    return false;
+
+  use_flow(steps.flows[0].blend);
+  if (number == 0) milestone(0).record(Queue::compute);
+  Index3 piece = interior.extents();
+  for (int i = 0; i < 3 && !device_.asynchronous(); ++i)
+    piece[layout_.orientation().axis[i]] = piece_[i];
+  for_each_block(interior, piece, [&](const Box& cells) {
+    run_pass(number, steps.take(count), cells);
+    between();
+  });
+  milestone(number + 1).record(Queue::compute);
+  interiors_.push_back({interior, count});
+  return true;
+}
+
+Index Tile::interiors_finished() const {
+  Index count = 0;
+  while (count < interiors() && milestones_[count + 1]->reached()) ++count;
+  return count;
 }
 
 void Tile::advance(Steps steps) {
-  while (!owned_.empty() && steps.size() > 0) {
+  std::size_t number = 0;
+  for (const auto& [interior, count] : interiors_) {
+    const Box whole = target(steps.size() - count);
+    device_.wait(Queue::transfer, milestone(number));
+    if (whole != interior) run_pass(number, steps.take(count), whole, interior, Queue::transfer);
+    steps = steps.drop(count);
+    ++number;
+  }
+  if (!std::exchange(interiors_, {}).empty()) {
+    rim_done_->record(Queue::transfer);
+    device_.wait(Queue::compute, *rim_done_);
+  }
+  for (; !owned_.empty() && steps.size() > 0; ++number) {
     const int count = next_pass(steps);
-    for (const Box& cells : subtract(target(steps.size() - count), interior_done_)) {
-      run_pass(cells, steps.take(count));
-    }
-    interior_done_ = {};
-    std::swap(field_, next_);
+    use_flow(steps.flows[0].blend);
+    run_pass(number, steps.take(count), target(steps.size() - count));
     steps = steps.drop(count);
   }
+  if (number % 2 == 1) std::swap(field_, next_);
 }
 
 }  // namespace windward

@@ -49,11 +49,18 @@ class Tile {
 
   // Between two exchanges a tile takes its steps in passes. Each pass also
   // advances as much of the halo as the later ones will read.
+  //
+  // While the halos travel, passes can go ahead over the interior, which shrinks with each. The rim
+  // catches up when they are in, in the transfer queue, and the passes after that are whole.
 
-  /// Takes the first pass over those cells that need nothing from the tiles beside this one along
-  /// the `shared` axes, if they are at least that share of it. Optional, and done while the halos
-  /// travel.
-  void advance_interior(Steps steps, const std::array<bool, 3>& shared, double least_share);
+  /// Takes the next pass over the cells that need nothing from other tiles along the `shared` axes,
+  /// unless there is none or they are less than that share of it. On a device that keeps its thread
+  /// busy, it calls `between()` every few milliseconds.
+  bool advance_interior(Steps steps, const std::array<bool, 3>& shared, double least_share,
+                        const std::function<void()>& between);
+  /// How many of those it has taken, and how many of them the device has finished.
+  [[nodiscard]] Index interiors() const { return std::ssize(interiors_); }
+  [[nodiscard]] Index interiors_finished() const;
   /// Takes all the steps, but for what `advance_interior` has done.
   void advance(Steps steps);
 
@@ -63,7 +70,13 @@ class Tile {
   [[nodiscard]] std::span<double> faces(const Buffer& flow, int storage_axis) const;
   [[nodiscard]] int next_pass(Steps steps) const;
   [[nodiscard]] Box target(Index steps_after) const;
-  void run_pass(const Box& cells, Steps steps);
+  [[nodiscard]] Box next_interior(const Box& whole, Index steps,
+                                  const std::array<bool, 3>& shared) const;
+  void use_flow(const Blend& blend);
+  /// The period's pass of that number, over the `cells` outside the `hole`.
+  void run_pass(std::size_t number, Steps steps, const Box& cells, const Box& hole = {},
+                Queue queue = Queue::compute);
+  Event& milestone(std::size_t number);
   void upload(std::span<double> array, const Patch& patch);
 
   Device& device_;
@@ -82,7 +95,16 @@ class Tile {
   Box emitting_;
   /// What every pass has in common.
   Pass pass_;
-  Box interior_done_;
+  Index3 piece_;
+
+  struct Interior {
+    Box cells;
+    Index steps;
+  };
+  std::vector<Interior> interiors_;
+  /// Number n is reached when n of those are done.
+  std::vector<std::unique_ptr<Event>> milestones_;
+  std::unique_ptr<Event> rim_done_;
 };
 
 }  // namespace windward

@@ -49,7 +49,16 @@ Team::Team(const Claim& claim, const WorkerInfo& who, const DeviceFactory& facto
   devices_.push_back(factory(claim));
 }
 
-void Team::each(const std::function<void(int)>& work) const { on_threads(size(), work); }
+void Team::each(const std::function<void(int)>& work) const {
+  // OpenMP's threads wait for each other by spinning, which on a shared core lasts a time slice.
+  const int threads = std::min(size(), host_cores());
+  on_threads(threads, [&](int thread) {
+    for (int worker = thread; worker < size(); worker += threads) work(worker);
+  });
+}
+
+/// Workers must feed their GPUs promptly, which takes a core each and some that stay free.
+int Team::spare_cores() const { return host_cores() - (3 * size() + 1) / 2; }
 
 void Team::require_memory(const std::vector<double>& device_bytes, double host_bytes) const {
   struct Need {

@@ -34,8 +34,11 @@ class Team {
   [[nodiscard]] int size() const { return static_cast<int>(devices_.size()); }
   [[nodiscard]] Device& device(int worker) const { return *devices_[worker]; }
   [[nodiscard]] const Claim& claim(int worker) const { return claims_[worker]; }
-  /// Runs `work(worker)` on every worker's thread, and waits for them all.
+  /// Runs `work(worker)` on every worker's thread, and waits for them all. Worker 0's is the
+  /// calling thread. With fewer cores than workers, they take turns on a thread for each core.
   void each(const std::function<void(int)>& work) const;
+  /// For work beside the stepping on GPUs.
+  [[nodiscard]] int spare_cores() const;
 
   /// All ranks' workers, in rank order; this rank's start at `first()`.
   [[nodiscard]] const std::vector<WorkerInfo>& roster() const { return roster_; }

@@ -153,14 +153,15 @@ def test_the_time_limit_stops_a_run_in_good_order(monkeypatch):
 
 
 @pytest.mark.parametrize(("kind", "rows"), [("strong", 200), ("weak", 400)])
-def test_a_scaling_sweep(kind, rows):
+def test_a_scaling_sweep(kind, rows, monkeypatch):
+    monkeypatch.setenv("WINDWARD_REPEATS", "1")
     job = submit("--nodes=2", "scaling.sbatch", kind, "200", "--backend", "cpu", "--workers", "1")
     table = finish(job).splitlines()
     one, two = (json.loads(Path(f"{kind}-{job}/{n}.json").read_text()) for n in (1, 2))
     assert (two["cells"], two["steps"], two["dt"]) == ([200, rows], one["steps"], one["dt"])
     assert two["halo"]["bytes"] > 0
     speed_up = two["updates_per_second"] / one["updates_per_second"]
-    assert table[-1].split()[-2:] == [f"{speed_up:.2f}", f"{speed_up / 2:.0%}"]
+    assert next(row for row in table if row.startswith("    2")).split()[-2:] == [f"{speed_up:.2f}", f"{speed_up / 2:.0%}"]
     assert Path(f"{kind}-{job}/scaling.png").read_bytes().startswith(b"\x89PNG")
 
 

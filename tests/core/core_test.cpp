@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include <numeric>
 
 #include "backend/pass.hpp"
@@ -57,14 +59,18 @@ TEST(Decomposition, ChoosesTheLeastHaloTraffic) {
   EXPECT_EQ(choose_split(flow({3, 300000, 1}, {true, true, false}), 2, 7), (Index3{1, 7, 1}));
 }
 
-TEST(HaloPlan, SendsOneMessageToEachNeighbouringRank) {
+std::map<int, Index> values_by_rank(const std::vector<Message>& messages) {
+  std::map<int, Index> values;
+  for (const auto& [rank, parcel] : messages) values[rank] += parcel.count;
+  return values;
+}
+
+TEST(HaloPlan, SendsOnlyWhatFlowsToEachNeighbouringRank) {
   const Numerics numerics = flow({64, 64, 1}, {true, true, false});
   const HaloPlan plan(numerics, Decomposition(numerics, {4, 3, 1}), TileOwners({4, 4, 4}), 1, 2);
   // The flow is positive, so rows go up: two of them, and a corner for each of the four tiles.
-  ASSERT_EQ(plan.outgoing.size(), 1);
-  EXPECT_EQ(plan.outgoing.at(2).count, 2 * 64 + 4 * 4);
-  ASSERT_EQ(plan.incoming.size(), 1);
-  EXPECT_EQ(plan.incoming.at(0).count, 2 * 64 + 4 * 4);
+  EXPECT_EQ(values_by_rank(plan.outgoing), (std::map<int, Index>{{2, 2 * 64 + 4 * 4}}));
+  EXPECT_EQ(values_by_rank(plan.incoming), (std::map<int, Index>{{0, 2 * 64 + 4 * 4}}));
 }
 
 TEST(HaloPlan, OfOneRankAmongThousandsTouchesOnlyItsNeighbours) {
@@ -73,7 +79,7 @@ TEST(HaloPlan, OfOneRankAmongThousandsTouchesOnlyItsNeighbours) {
   const HaloPlan plan(numerics, tiles, TileOwners(std::vector(1024, 4)), 517, 96);
   EXPECT_EQ(tiles.split(), (Index3{64, 64, 1}));
   EXPECT_EQ(plan.tiles.size(), 4);
-  EXPECT_EQ(plan.outgoing.size(), 3);
+  EXPECT_EQ(values_by_rank(plan.outgoing).size(), 3);
 }
 
 TEST(Stencil, CardsWithLittleFp64FuseFewerSteps) {

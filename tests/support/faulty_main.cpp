@@ -32,11 +32,14 @@ class FaultyDevice final : public ForwardingDevice {
   FaultyDevice(std::unique_ptr<Device> real, std::string kind)
       : ForwardingDevice(std::move(real)), kind_(std::move(kind)) {}
 
-  void advance(const Pass& pass) override {
-    ForwardingDevice::advance(pass);
+  void advance(const Pass& pass, Queue queue) override {
+    ForwardingDevice::advance(pass, queue);
     fields_.insert({pass.in - Layout::margin, pass.out - Layout::margin});
     if (pass.target.volume() == 1) return;  // a GPU warming up
-    const Box& all = pass.target;
+    for (const Box& box : pass.boxes()) spoil(pass, box);
+  }
+
+  void spoil(const Pass& pass, const Box& all) {
     const Box middle = Box::around(
         {(all.lo[0] + all.hi[0]) / 2, (all.lo[1] + all.hi[1]) / 2, (all.lo[2] + all.hi[2]) / 2});
     const Box& box = kind_ == "kernel" ? all : middle;
@@ -50,8 +53,8 @@ class FaultyDevice final : public ForwardingDevice {
   }
 
   void copy_blocks(std::span<double> to, std::span<const double> from,
-                   std::span<const BlockCopy> blocks) override {
-    ForwardingDevice::copy_blocks(to, from, blocks);
+                   std::span<const BlockCopy> blocks, Queue queue) override {
+    ForwardingDevice::copy_blocks(to, from, blocks, queue);
     if (kind_ != "halo" || !fields_.contains(to.data())) return;
     for (const BlockCopy& block : blocks)
       change(to.data(), block.to, block.extent, block.to_stride, flipped);
@@ -81,13 +84,14 @@ class FaultyDevice final : public ForwardingDevice {
 
  private:
   void change(double* array, Index first, const Index3& extent, const Index3& stride,
-              double (*spoil)(double)) {
+              double (*changed)(double)) {
+    finish();
     const Index3 dense{1, extent[0], extent[0] * extent[1]};
     std::vector<double> values(dense[2] * extent[2]);
     const std::span whole(array, array + first + extent[0] + (extent[1] - 1) * stride[1] +
                                      (extent[2] - 1) * stride[2]);
     download(values, whole, {extent, first, 0, stride, dense});
-    for (double& value : values) value = spoil(value);
+    for (double& value : values) value = changed(value);
     upload(whole, values, {extent, 0, first, dense, stride});
   }
 

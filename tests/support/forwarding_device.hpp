@@ -18,8 +18,8 @@ class ForwardingDevice : public Device {
     real_->copy(to, from, queue);
   }
   void copy_blocks(std::span<double> to, std::span<const double> from,
-                   std::span<const BlockCopy> blocks) override {
-    real_->copy_blocks(to, from, blocks);
+                   std::span<const BlockCopy> blocks, Queue queue) override {
+    real_->copy_blocks(to, from, blocks, queue);
   }
   void upload(std::span<double> to, std::span<const double> from, const BlockCopy& block) override {
     real_->upload(to, from, block);
@@ -32,7 +32,7 @@ class ForwardingDevice : public Device {
                               Index most_steps) const override {
     return real_->kernel(stencil, extents, most_steps);
   }
-  void advance(const Pass& pass) override { real_->advance(pass); }
+  void advance(const Pass& pass, Queue queue) override { real_->advance(pass, queue); }
   void blend(std::span<double> to, std::span<const double> earlier, std::span<const double> later,
              double weight) override {
     real_->blend(to, earlier, later, weight);

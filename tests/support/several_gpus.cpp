@@ -4,8 +4,8 @@
 //   WINDWARD_FAKE_GPUS=N      how many there seem to be
 //   WINDWARD_FAKE_PEERS=0     they have no peer access
 //   WINDWARD_FAKE_CHOSEN=02   the only ordinals that may be touched
-//   WINDWARD_FAKE_FORGET=1    plants a fault: a thread's cudaSetDevice calls, after its first, are
-//   lost
+//   WINDWARD_FAKE_FORGET=1    plants a fault: a thread's later cudaSetDevice calls are lost
+//   WINDWARD_FAKE_STRAY=1     plants another: kernels that start early do so while GPU 0 is current
 
 #include <cuda_runtime_api.h>
 
@@ -208,8 +208,8 @@ WINDWARD_WRAP(cudaMemcpyAsync, void* to, const void* from, std::size_t bytes, cu
   return WINDWARD_REAL(cudaMemcpyAsync)(to, from, bytes, kind, stream);
 }
 
-WINDWARD_WRAP(cudaStreamCreateWithFlags, cudaStream_t* stream, unsigned flags) {
-  const cudaError_t status = WINDWARD_REAL(cudaStreamCreateWithFlags)(stream, flags);
+WINDWARD_WRAP(cudaStreamCreateWithPriority, cudaStream_t* stream, unsigned flags, int priority) {
+  const cudaError_t status = WINDWARD_REAL(cudaStreamCreateWithPriority)(stream, flags, priority);
   return owners().add(status, *stream);
 }
 
@@ -247,6 +247,20 @@ WINDWARD_WRAP(cudaEventRecord, cudaEvent_t event, cudaStream_t stream) {
 WINDWARD_WRAP(cudaEventSynchronize, cudaEvent_t event) {
   owners().expect(event, "an event");
   return WINDWARD_REAL(cudaEventSynchronize)(event);
+}
+
+WINDWARD_WRAP(cudaEventQuery, cudaEvent_t event) {
+  owners().expect(event, "an event");
+  return WINDWARD_REAL(cudaEventQuery)(event);
+}
+
+WINDWARD_WRAP(cudaLaunchKernelExC, const cudaLaunchConfig_t* config, const void* kernel,
+              void** arguments) {
+  const int own = current;
+  if (!setting("WINDWARD_FAKE_STRAY").empty()) current = 0;
+  expect_own_arguments(kernel, arguments, config->stream);
+  current = own;
+  return WINDWARD_REAL(cudaLaunchKernelExC)(config, kernel, arguments);
 }
 
 WINDWARD_WRAP(cudaLaunchKernel, const void* kernel, dim3 grid, dim3 block, void** arguments,

@@ -35,6 +35,7 @@ class AlreadyReached final : public Event {
  public:
   void record(Queue /*queue*/) override {}
   void synchronize() const override {}
+  [[nodiscard]] bool reached() const override { return true; }
 };
 
 class CpuDevice final : public Device {
@@ -56,7 +57,7 @@ class CpuDevice final : public Device {
     std::ranges::copy(from, to.begin());
   }
   void copy_blocks(std::span<double> to, std::span<const double> from,
-                   std::span<const BlockCopy> blocks) override {
+                   std::span<const BlockCopy> blocks, Queue /*queue*/) override {
     for (const BlockCopy& block : blocks) {
       block.require_within(to, from);
       copy_block(to.data(), from.data(), block);
@@ -75,13 +76,21 @@ class CpuDevice final : public Device {
                               Index most_steps) const override {
     const Method method = method_for(stencil, most_steps, kernels_);
     const Box block = Box{{}, method.blocking.shape}.intersect({{}, extents});
+    constexpr double operations_a_second = 8e9;
+    // Wide enough to hold a block, and long enough that what a kernel does twice is little.
+    const Index3& shape = method.blocking.shape;
+    const Index3 piece = stencil.axes == 1   ? Index3{1 << 14, 32, 1}
+                         : stencil.axes == 2 ? Index3{shape[0], 1024, 1}
+                                             : Index3{shape[0], std::max<Index>(shape[1], 24), 512};
     return {fmt::format("{}, {}", method.name, kernels_.instruction_set),
             "blocks of " + shape_text(block.extents(), stencil.axes),
-            static_cast<int>(std::min<Index>(method.blocking.depth, most_steps))};
+            static_cast<int>(std::min<Index>(method.blocking.depth, most_steps)),
+            operations_a_second / stencil.operations(), piece};
   }
 
-  void advance(const Pass& pass) override {
-    method_for(pass.stencil, pass.steps, kernels_).advance(pass, workspace_.data());
+  void advance(const Pass& pass, Queue /*queue*/) override {
+    for (const Box& box : pass.boxes())
+      method_for(pass.stencil, pass.steps, kernels_).advance(pass.only(box), workspace_.data());
   }
 
   void blend(std::span<double> to, std::span<const double> earlier, std::span<const double> later,

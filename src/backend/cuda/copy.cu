@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "backend/cuda/kernels.hpp"
+#include "backend/cuda/early_launch.cuh"
 
 namespace windward::cuda {
 namespace {
 
 constexpr int threads = 256;
-constexpr int blocks_per_launch = 32;
+constexpr int blocks_per_launch = 9;
 using Batch = std::array<BlockCopy, blocks_per_launch>;
 
 /// Count is 32 bits wide where that is enough, since 64-bit division is slow.
@@ -18,6 +18,7 @@ __global__ void __launch_bounds__(threads)
   const BlockCopy& block = batch[blockIdx.y];
   const auto width = static_cast<Count>(block.extent[0]);
   const auto height = static_cast<Count>(block.extent[1]);
+  await_kernel_before();
   for (Index i = Index{blockIdx.x} * threads + threadIdx.x; i < block.volume();
        i += Index{gridDim.x} * threads) {
     const Count row = static_cast<Count>(i) / width;
@@ -32,6 +33,14 @@ __global__ void __launch_bounds__(threads)
 
 }  // namespace
 
+/// The code decides, not the card: a new card may be running code for an old one, which does not
+/// wait for the kernel before it.
+bool code_starts_early() {
+  cudaFuncAttributes compiled{};
+  cudaFuncGetAttributes(&compiled, copy_blocks<unsigned>);
+  return compiled.ptxVersion >= 90;
+}
+
 void launch_copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks,
                         const Launch& launch) {
   while (!blocks.empty()) {
@@ -45,7 +54,7 @@ void launch_copy_blocks(double* to, const double* from, std::span<const BlockCop
     const dim3 grid(std::min<Index>(divide_up(largest, threads), 8 * launch.multiprocessors),
                     count);
     const auto kernel = largest >> 32 == 0 ? copy_blocks<unsigned> : copy_blocks<Index>;
-    kernel<<<grid, threads, 0, launch.stream>>>(to, from, batch);
+    launch_early(kernel, grid, threads, 0, launch, to, from, batch);
     blocks = blocks.subspan(count);
   }
 }

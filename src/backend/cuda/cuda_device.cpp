@@ -8,8 +8,12 @@
 namespace windward::cuda {
 namespace {
 
-const FusedKernel& fused_kernel(const Stencil& stencil) {
+const FusedKernel& fused_kernel(const Stencil& stencil, const Index3& extents,
+                                const Launch& launch) {
   if (stencil.uniform && !stencil.limited()) {
+    const bool thin = std::min(extents[0], extents[1]) < 32;
+    if (stencil.axes == 2 && !thin && fits_registers(Box{{}, extents}.volume(), launch))
+      return patch_kernel;
     return *std::array{&line_kernel, &strip_kernel, &plane_kernel}[stencil.axes - 1];
   }
   if (stencil.axes == 2 && stencil.uniform) return limited_strip_kernel;
@@ -19,6 +23,15 @@ const FusedKernel& fused_kernel(const Stencil& stencil) {
                      &staged_plane_kernel}[stencil.axes - 1];
 }
 
+/// The rim of a larger tile suits patches too.
+const FusedKernel& fused_kernel(const Pass& pass, const Launch& launch) {
+  const FusedKernel& usual = fused_kernel(pass.stencil, pass.extent, launch);
+  const Index cells = pass.target.volume() - pass.hole.volume();
+  return &usual == &strip_kernel && !pass.hole.empty() && fits_registers(cells, launch)
+             ? patch_kernel
+             : usual;
+}
+
 /// A single upwind step has nothing to gain from a fused kernel.
 bool takes_plain_kernel(const Stencil& stencil, Index steps) {
   return !stencil.limited() && stencil.plain && steps < 2;
@@ -26,7 +39,7 @@ bool takes_plain_kernel(const Stencil& stencil, Index steps) {
 
 class Queues {
  public:
-  explicit Queues(int ordinal) : compute_(ordinal), transfer_(ordinal) {}
+  explicit Queues(int ordinal) : compute_(ordinal, false), transfer_(ordinal, true) {}
   const Stream& operator[](Queue queue) const {
     return queue == Queue::compute ? compute_ : transfer_;
   }
@@ -41,6 +54,7 @@ class CudaEvent final : public Event {
   CudaEvent(int ordinal, const Queues& queues) : marker_(ordinal, false), queues_(queues) {}
   void record(Queue queue) override { marker_.record(queues_[queue]); }
   void synchronize() const override { marker_.synchronize(); }
+  [[nodiscard]] bool reached() const override { return marker_.reached(); }
   [[nodiscard]] const Marker& marker() const { return marker_; }
 
  private:
@@ -58,11 +72,12 @@ class CudaDevice final : public Device {
     };
     multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
     shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    starts_early_ = code_starts_early();
     // At most four warps of FP32 operations start each cycle; memory moves on both clock edges.
-    const double operations = 128.0 * multiprocessors_ * attribute(cudaDevAttrClockRate) /
-                              attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
-    operations_per_byte_ = operations / (0.25 * attribute(cudaDevAttrMemoryClockRate) *
-                                         attribute(cudaDevAttrGlobalMemoryBusWidth));
+    operations_a_second_ = 128e3 * multiprocessors_ * attribute(cudaDevAttrClockRate) /
+                           attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
+    operations_per_byte_ = operations_a_second_ / (250.0 * attribute(cudaDevAttrMemoryClockRate) *
+                                                   attribute(cudaDevAttrGlobalMemoryBusWidth));
   }
 
   [[nodiscard]] bool asynchronous() const override { return true; }
@@ -94,9 +109,9 @@ class CudaDevice final : public Device {
   }
 
   void copy_blocks(std::span<double> to, std::span<const double> from,
-                   std::span<const BlockCopy> blocks) override {
+                   std::span<const BlockCopy> blocks, Queue queue) override {
     for (const BlockCopy& block : blocks) block.require_within(to, from);
-    launch_copy_blocks(to.data(), from.data(), blocks, launch());
+    launch_copy_blocks(to.data(), from.data(), blocks, launch(queue));
     check(cudaGetLastError(), "launching a copy kernel");
   }
 
@@ -109,7 +124,7 @@ class CudaDevice final : public Device {
       from = pinned;
     }
     copy(staged, from, Queue::compute);
-    copy_blocks(to, staged, {&block, 1});
+    copy_blocks(to, staged, {&block, 1}, Queue::compute);
     compute().synchronize();
   }
 
@@ -122,7 +137,7 @@ class CudaDevice final : public Device {
       from = from.subspan(block.from, count);
     } else {
       const std::span<double> staged = staging(count, Memory::device);
-      copy_blocks(staged, from, {&block, 1});
+      copy_blocks(staged, from, {&block, 1}, Queue::compute);
       from = staged;
     }
     const std::span<double> landing = worth_pinning(count) ? staging(count, Memory::pinned) : to;
@@ -132,20 +147,25 @@ class CudaDevice final : public Device {
       copy_block_on_cores(to.data(), landing.data(), BlockCopy::run(count));
   }
 
-  [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& /*extents*/,
+  [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,
                               Index most_steps) const override {
-    const FusedKernel& fused = fused_kernel(stencil);
+    const FusedKernel& fused = fused_kernel(stencil, extents, launch());
     const int depth = fused.depth(
         stencil, std::min(most_steps, stencil.useful_depth(operations_per_byte_)), launch());
-    if (takes_plain_kernel(stencil, depth)) return {"one step", "256 threads a block", 1};
-    return {fused.name, fused.shape, depth};
+    if (takes_plain_kernel(stencil, depth))
+      return {"one step", "256 threads a block", 1,
+              operations_a_second_ / operations_per_byte_ / 16};
+    return {fused.name, fused.shape, depth, 0.4 * operations_a_second_ / stencil.operations()};
   }
 
-  void advance(const Pass& pass) override {
-    if (takes_plain_kernel(pass.stencil, pass.steps)) {
-      launch_one_step(pass, launch());
+  void advance(const Pass& pass, Queue queue) override {
+    const Launch where = launch(queue);
+    const bool plain = takes_plain_kernel(pass.stencil, pass.steps);
+    const auto start = plain ? launch_one_step : fused_kernel(pass, where).launch;
+    if (pass.stencil.axes == 2 && !plain) {
+      start(pass, where);
     } else {
-      fused_kernel(pass.stencil).launch(pass, launch());
+      for (const Box& box : pass.boxes()) start(pass.only(box), where);
     }
     check(cudaGetLastError(), "launching an advection kernel");
   }
@@ -193,7 +213,9 @@ class CudaDevice final : public Device {
 
  private:
   [[nodiscard]] const Stream& compute() const { return queues_[Queue::compute]; }
-  [[nodiscard]] Launch launch() const { return {compute().use(), multiprocessors_, shared_bytes_}; }
+  [[nodiscard]] Launch launch(Queue queue = Queue::compute) const {
+    return {queues_[queue].use(), multiprocessors_, shared_bytes_, starts_early_};
+  }
 
   /// The driver would pass ordinary memory through a pinned buffer too, but on one core.
   static bool worth_pinning(Index count) { return count > slab_cells / 4 && count <= slab_cells; }
@@ -215,6 +237,8 @@ class CudaDevice final : public Device {
   int ordinal_;
   int multiprocessors_ = 0;
   int shared_bytes_ = 0;
+  bool starts_early_ = false;
+  double operations_a_second_ = 0;
   double operations_per_byte_ = 0;
   Queues queues_;
   /// In each kind of memory.

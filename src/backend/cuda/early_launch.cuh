@@ -16,20 +16,16 @@ __device__ inline void await_kernel_before() {
 }
 
 template <class Kernel, class... Arguments>
-void launch_early(Kernel kernel, Index blocks, int threads, std::size_t shared_bytes,
+void launch_early(Kernel kernel, dim3 blocks, dim3 threads, std::size_t shared_bytes,
                   const Launch& launch, const Arguments&... arguments) {
-  // The code decides, not the card: a new card may be running code for an old one, which does not
-  // wait.
-  cudaFuncAttributes compiled{};
-  cudaFuncGetAttributes(&compiled, kernel);
   cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
   early.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{.gridDim = dim3(blocks),
-                                  .blockDim = dim3(threads),
+  const cudaLaunchConfig_t config{.gridDim = blocks,
+                                  .blockDim = threads,
                                   .dynamicSmemBytes = shared_bytes,
                                   .stream = launch.stream,
                                   .attrs = &early,
-                                  .numAttrs = compiled.ptxVersion >= 90 ? 1U : 0U};
+                                  .numAttrs = launch.starts_early ? 1U : 0U};
   cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 

@@ -30,9 +30,13 @@ Buffer allocate(int ordinal, Index count, Memory memory) {
           }};
 }
 
-Stream::Stream(int ordinal) : ordinal_(ordinal) {
+Stream::Stream(int ordinal, bool urgent) : ordinal_(ordinal) {
   make_current(ordinal);
-  WINDWARD_CUDA(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+  int least = 0;
+  int greatest = 0;
+  WINDWARD_CUDA(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+  WINDWARD_CUDA(
+      cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, urgent ? greatest : least));
 }
 
 Stream::~Stream() {
@@ -54,6 +58,13 @@ Marker::~Marker() {
 void Marker::synchronize() const {
   make_current(ordinal_);
   WINDWARD_CUDA(cudaEventSynchronize(event_));
+}
+
+bool Marker::reached() const {
+  make_current(ordinal_);
+  const cudaError_t status = cudaEventQuery(event_);
+  if (status != cudaErrorNotReady) check(status, "cudaEventQuery");
+  return status == cudaSuccess;
 }
 
 double Marker::seconds_since(const Marker& start) const {

@@ -14,7 +14,8 @@ Buffer allocate(int ordinal, Index count, Memory memory);
 
 class Stream {
  public:
-  explicit Stream(int ordinal);
+  /// The blocks of an `urgent` stream's kernels start before those of others that are waiting.
+  Stream(int ordinal, bool urgent);
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
@@ -45,6 +46,7 @@ class Marker {
     WINDWARD_CUDA(cudaStreamWaitEvent(stream.use(), event_, 0));
   }
   void synchronize() const;
+  [[nodiscard]] bool reached() const;
   /// Both are timed, and reached.
   [[nodiscard]] double seconds_since(const Marker& start) const;
 

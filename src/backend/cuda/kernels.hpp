@@ -16,7 +16,12 @@ struct Launch {
   int multiprocessors;
   /// The most that one block can have.
   int shared_bytes;
+  /// See early_launch.cuh.
+  bool starts_early;
 };
+
+/// Whether the current GPU runs code that may start early.
+bool code_starts_early();
 
 /// A kernel that takes several steps per pass.
 struct FusedKernel {
@@ -24,11 +29,15 @@ struct FusedKernel {
   const char* shape;
   /// The greatest depth, of at most `most_steps`, that it offers; 0 if none.
   int (*depth)(const Stencil& stencil, Index most_steps, const Launch& launch);
+  /// Only those for two moving axes take a pass with a hole.
   void (*launch)(const Pass& pass, const Launch& launch);
 };
 
 /// Uniform upwind with one, two and three moving axes.
 extern const FusedKernel line_kernel, strip_kernel, plane_kernel;
+/// Instead of the strips, for so few cells.
+extern const FusedKernel patch_kernel;
+bool fits_registers(Index cells, const Launch& launch);
 /// Upwind, of a density in varying flow, with two moving axes.
 extern const FusedKernel varying_kernel;
 /// Every other case; see staged/stages.cuh. Uniform flow along two axes has a driver of its own.

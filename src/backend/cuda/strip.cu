@@ -16,6 +16,7 @@
 
 #include "backend/cuda/early_launch.cuh"
 #include "backend/cuda/shared_row.cuh"
+#include "backend/cuda/strips.cuh"
 
 namespace windward::cuda {
 namespace {
@@ -43,7 +44,8 @@ __device__ void step_row(const Weights<double>& w, LaneCells<width>& u, double l
 
 template <int Depth>
 __global__ void __launch_bounds__(threads)
-    advance_strips(Strips strips, Index3 stride, Weights<double> w, const double* in, double* out) {
+    advance_strips(const __grid_constant__ Strips strips, Index3 stride, Weights<double> w,
+                   const double* in, double* out) {
   __shared__ SharedRow queue[2][ahead + 1][rows];
   // The left warp's last cells before each step, of this turn and of the one before. Without
   // `volatile`, lanes that have no use for them read them too, while they are being written.
@@ -103,9 +105,9 @@ __global__ void __launch_bounds__(threads)
 template <int Depth>
 void launch_strips(const Pass& pass, const Launch& launch) {
   const auto kernel = advance_strips<Depth>;
-  const Strips strips = Strips::cover(pass.target, threads * width, pass.stencil.reach.times(Depth),
-                                      resident_blocks(kernel, threads, 0, launch));
-  launch_early(kernel, strips.count(pass.target), threads, 0, launch, strips, pass.stride,
+  const Strips strips =
+      Strips::cover(pass, threads * width, resident_blocks(kernel, threads, 0, launch));
+  launch_early(kernel, strips.count(), threads, 0, launch, strips, pass.stride,
                pass.stencil.weights, pass.in, pass.out);
 }
 

@@ -13,6 +13,7 @@
 // multiplying their change by zero. That costs nothing, as it turns a subtraction into an FMA.
 
 #include "backend/cuda/shared_row.cuh"
+#include "backend/cuda/strips.cuh"
 
 namespace windward::cuda {
 namespace {
@@ -82,7 +83,7 @@ struct FaceRing {
 /// Without `Scaled`, every factor is 1.
 template <int Depth, bool Scaled>
 __global__ void __launch_bounds__(warp_size)
-    advance_varying(Strips strips, const __grid_constant__ Pass pass) {
+    advance_varying(const __grid_constant__ Strips strips, const __grid_constant__ Pass pass) {
   const Strips::Task task = strips.task<width>(lane());
   const Index pitch = pass.stride[1];
   const Index start = pass.offset({task.x, task.y, task.z});
@@ -167,9 +168,8 @@ void launch_varying(const Pass& pass, const Launch& launch) {
   const bool scaled = std::count(pass.factor.begin(), pass.factor.begin() + Depth, 1.0) < Depth;
   const auto kernel = scaled ? advance_varying<Depth, true> : advance_varying<Depth, false>;
   const Strips strips =
-      Strips::cover(pass.target, warp_size * width, pass.stencil.reach.times(Depth),
-                    resident_blocks(kernel, warp_size, 0, launch));
-  kernel<<<strips.count(pass.target), warp_size, 0, launch.stream>>>(strips, pass);
+      Strips::cover(pass, warp_size * width, resident_blocks(kernel, warp_size, 0, launch));
+  kernel<<<strips.count(), warp_size, 0, launch.stream>>>(strips, pass);
 }
 
 using VaryingDepths = Depths<8, 4, 2>;

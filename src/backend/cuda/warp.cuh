@@ -112,51 +112,6 @@ Index resident_blocks(Function kernel, int threads, std::size_t shared_bytes,
   return Index{std::max(each, 1)} * launch.multiprocessors;
 }
 
-/// The work of a kernel whose blocks each stream down a strip of a plane.
-struct Strips {
-  Windows x;
-  Windows y;
-  Index first_plane;
-
-  /// One block's share.
-  struct Task {
-    /// The calling lane's first cell, and which of its cells it stores.
-    Index x;
-    unsigned stored;
-    /// The rows that the block stores.
-    Index y;
-    int rows;
-    Index z;
-  };
-
-  /// A strip is `width` cells wide, and the pass reaches as far as `reach` around a cell.
-  static Strips cover(const Box& target, int width, const Reach& reach, Index resident) {
-    const Windows x = Windows::cover(target.lo[0], target.hi[0], width, reach.below[0],
-                                     reach.above[0], reach.below[0] % 4 == 0 ? 4 : 2);
-    return {x,
-            streamed_chunks(target.lo[1], target.hi[1], reach.below[1] + reach.above[1],
-                            x.count() * target.extent(2), resident),
-            target.lo[2]};
-  }
-
-  [[nodiscard]] Index count(const Box& target) const {
-    return x.count() * y.count() * target.extent(2);
-  }
-
-  /// For the thread that is at that `place` along the strip's width.
-  template <int Width>
-  [[nodiscard]] __device__ Task task(unsigned place) const {
-    const auto across = static_cast<unsigned>(x.count());
-    const auto down = static_cast<unsigned>(y.count());
-    const unsigned strip = blockIdx.x % across;
-    const unsigned chunk = blockIdx.x / across % down;
-    const Index first = x.first(strip) + place * Width;
-    return {first, cells_within<Width>(first, x.stored_lo(strip), x.stored_hi(strip)),
-            y.stored_lo(chunk), static_cast<int>(y.stored_hi(chunk) - y.stored_lo(chunk)),
-            first_plane + blockIdx.x / across / down};
-  }
-};
-
 /// The depths that a kernel is compiled for, greatest first.
 template <int... Values>
 struct Depths {

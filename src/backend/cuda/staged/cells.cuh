@@ -85,12 +85,6 @@ __device__ std::array<double, Count> scaled(const std::array<double, Count>& c, 
   return each<Count>([&](int i) { return factor * c[i]; });
 }
 
-/// The area of a row, from the pass's list of them.
-__device__ inline RowArea load_area(const RowArea* row) {
-  const double2 pair = __ldg(reinterpret_cast<const double2*>(row));
-  return {pair.x, pair.y};
-}
-
 /// For a sweep along an axis: the area of the thread's row r, so many layers back.
 template <int Axis, class View>
 __device__ auto row_along(const View& view, int back, int r) {

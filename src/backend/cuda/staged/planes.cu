@@ -66,7 +66,10 @@ struct PlaneView {
   __device__ Edges edges() const {
     return edges_along[Axis];
   }
-  __device__ RowArea area(int /*back*/, int r) const { return load_area(first_row + r); }
+  __device__ RowArea area(int /*back*/, int r) const {
+    const double2 pair = __ldg(reinterpret_cast<const double2*>(first_row + r));
+    return {pair.x, pair.y};
+  }
   __device__ unsigned slot(int array, int planes_on) const {
     return place + Memory::start(array) + Memory::ring(array).after(newest[array], planes_on);
   }

@@ -14,6 +14,7 @@
 #include "backend/cuda/early_launch.cuh"
 #include "backend/cuda/staged/ring.cuh"
 #include "backend/cuda/staged/stages.cuh"
+#include "backend/cuda/strips.cuh"
 
 namespace windward::cuda {
 namespace {
@@ -22,9 +23,10 @@ constexpr int width = 4;
 using Cells = LaneCells<width>;
 
 /// A row's slot has its cells, the faces above it, and the faces along it, of which there is one
-/// more. These are the bytes at which they start.
+/// more; then its area. These are the bytes at which they start.
 constexpr int row_bytes = warp_size * sizeof(Cells);
 enum Part { cells_part = 0, above_part = row_bytes, along_part = 2 * row_bytes };
+constexpr int area_part = 3 * row_bytes + 16;
 constexpr int slot_bytes = 3 * row_bytes + 32;
 
 /// Where a row keeps a pair of cells. Eight lanes are served at once, and this spreads their runs
@@ -42,9 +44,12 @@ struct StripView {
   /// The lane's first pair in the new row's slot, and how far on the next lane's is.
   unsigned at;
   unsigned to_next_lane;
-  const RowArea* new_row;
+  /// How far the slot's area is from that pair.
+  unsigned to_area;
 
-  __device__ RowArea area(int back, int /*r*/) const { return load_area(new_row - back); }
+  __device__ RowArea area(int back, int /*r*/) const {
+    return shared<RowArea>(ring.after(at, -back) + to_area);
+  }
   template <int Axis>
   __device__ Edges edges() const {
     return edges_along[Axis];
@@ -74,7 +79,7 @@ struct StripView {
 };
 
 /// Brings a strip into the ring, a turn's rows at a time. The warps share them out.
-template <int Rows>
+template <int Rows, bool Plain>
 struct Feed {
   const Pass& pass;
   Ring ring;
@@ -98,6 +103,8 @@ struct Feed {
     bring(row < rows, along_part, along);
     request_pair(row < rows && first_lane, slot + along_part + row_bytes,
                  along + warp_size * width);
+    // Unlike the arrays, the areas go on beyond the tile.
+    if (!Plain) request_pair(first_lane, slot + area_part, &pass.rows[static_cast<int>(row)].area);
   }
 
   __device__ void request() {
@@ -149,9 +156,9 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   const int first = Space::first(pass.steps);
   const int2 inside = relative_range(pass.bounds.lo[1], pass.bounds.hi[1], task.y);
   const Index3 first_pair{task.x - lane() * (width - 2), task.y + first, task.z};
-  Feed<Rows> feed{pass,          ring,
-                  step,          pass.offset(first_pair),
-                  place(lane()), static_cast<unsigned>(first_pair[1])};
+  Feed<Rows, Plain> feed{pass,          ring,
+                         step,          pass.offset(first_pair),
+                         place(lane()), static_cast<unsigned>(first_pair[1])};
   const auto end_turn = [] {
     __pipeline_wait_prior(0);
     __barrier_sync(0);  // unlike __syncthreads, this lets warps meet from different lines
@@ -176,7 +183,7 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
                         {Edges::of<width>(task.x, pass.bounds, 0)},
                         ring.slot(y - first) + place(2 * lane()),
                         whole(place(2 * lane() + 2) - place(2 * lane())),
-                        pass.rows + task.y + y};
+                        whole(area_part - place(2 * lane()))};
   const Gains gains = Plain ? Gains{} : Gains::of(task, pass);
   const unsigned stored = whole(task.stored);
   double* out = pass.out + pass.offset({task.x, task.y + y - Stage::lag, task.z});
@@ -189,7 +196,6 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
       const Cells gain = Plain ? Cells{} : gains.at(y - Stage::lag);
       const Cells u = stage.template exchange<Reversed>(view.read(0, cells_part), view);
       view.replace(Stage::lag, Plain ? u : closed(u, pass.stencil.keep, gain));
-      ++view.new_row;
       view.at = ring.after(view.at, 1);
     }
     // Not unrolled, since the two orders' loops only just fit the instruction cache together.
@@ -204,37 +210,41 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   idle_until(last);
 }
 
-/// The strips of all planes laid end to end, and cut into one equal share for each block. Before
-/// each strip lie rows that stand for the cost of starting on it.
+/// The strips of all boxes and planes laid end to end, and cut into one equal share for each block.
+/// Before each strip lie rows that stand for the cost of starting on it.
 struct Shares {
-  Windows xs;
+  struct Part {
+    Box box;
+    Windows xs;
+    /// Where its strips lie, from the start of all.
+    Index begin;
+    Index end;
+  };
+  std::array<Part, most_boxes> parts;
   int overhead;
   Index size;
-
-  [[nodiscard]] __host__ __device__ Index strip_length(const Box& target) const {
-    return overhead + target.extent(1);
-  }
-  [[nodiscard]] __host__ __device__ Index total(const Box& target) const {
-    return strip_length(target) * xs.count() * target.extent(2);
-  }
 };
 
 template <class Stage, int Rows, bool Plain, bool Reversed>
 __device__ void stream_share(const Shares& shares, const Pass& pass, int step) {
-  const Box& target = pass.target;
-  const Index length = shares.strip_length(target);
-  const Index begin = blockIdx.x * shares.size;
-  const Index end = min(begin + shares.size, shares.total(target));
+  const Index share_end = (blockIdx.x + 1) * shares.size;
+  int which = 0;
 #pragma unroll 1
-  for (Index strip = begin / length; strip * length + shares.overhead < end; ++strip) {
-    const Index top = strip * length + shares.overhead;
-    const Index first = max(begin, top);
-    const Index window = strip % shares.xs.count();
-    const Index x = shares.xs.first(window) + lane() * width;
-    const Strips::Task task{
-        x, cells_within<width>(x, shares.xs.stored_lo(window), shares.xs.stored_hi(window)),
-        target.lo[1] + first - top, static_cast<int>(min(end, (strip + 1) * length) - first),
-        target.lo[2] + strip / shares.xs.count()};
+  for (Index at = blockIdx.x * shares.size; at < share_end;) {
+    while (which < most_boxes && at >= shares.parts[which].end) ++which;
+    if (which == most_boxes) return;
+    const auto& [box, xs, begin, end] = shares.parts[which];
+    const Index length = shares.overhead + box.extent(1);
+    const Index strip = (at - begin) / length;
+    const Index top = begin + strip * length + shares.overhead;
+    const Index first = max(at, top);
+    at = min(share_end, top + box.extent(1));
+    if (first >= at) return;
+    const Index window = strip % xs.count();
+    const Index x = xs.first(window) + lane() * width;
+    const Strips::Task task{x, cells_within<width>(x, xs.stored_lo(window), xs.stored_hi(window)),
+                            box.lo[1] + first - top, static_cast<int>(at - first),
+                            box.lo[2] + strip / xs.count()};
     stream_piece<Stage, Rows, Plain, Reversed>(task, pass, step);
   }
 }
@@ -259,8 +269,15 @@ void launch_strips(const Pass& pass, const Launch& launch) {
   const int threads = warp_size * pass.steps;
   const int bytes = Space::ring(pass.steps).bytes;
   cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, launch.shared_bytes);
-  Shares shares{windows_along<Stage>(0, pass, warp_size * width), Space::overhead(pass.steps)};
-  const Index total = shares.total(pass.target);
+  Shares shares{.overhead = Space::overhead(pass.steps)};
+  Index total = 0;
+  auto part = shares.parts.begin();
+  for (const Box& box : pass.boxes()) {
+    const Windows xs = windows_along<Stage>(0, pass.only(box), warp_size * width);
+    const Index rows = (shares.overhead + box.extent(1)) * xs.count() * box.extent(2);
+    *part++ = {box, xs, total, total + rows};
+    total += rows;
+  }
   shares.size = divide_up(total, resident_blocks(kernel, threads, bytes, launch));
   launch_early(kernel, divide_up(total, shares.size), threads, bytes, launch, shares, pass);
 }
@@ -272,7 +289,7 @@ struct Shape {
   /// Those of a turn. More save moves between registers, until the code outgrows its cache.
   static constexpr int rows = S == Scheme::upwind    ? 4
                               : S == Scheme::vanleer ? 2
-                              : reach_of(S) == 2     ? 3
+                              : reach_of(S) == 2     ? (Plain ? 3 : 2)
                                                      : 1;
   static constexpr int deepest = S == Scheme::upwind    ? 6
                                  : S == Scheme::vanleer ? 3

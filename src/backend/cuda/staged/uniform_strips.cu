@@ -2,6 +2,7 @@
 // take a row through all the steps of a pass in registers, as in ../strip.cu.
 
 #include "backend/cuda/staged/stages.cuh"
+#include "backend/cuda/strips.cuh"
 
 namespace windward::cuda {
 namespace {
@@ -16,7 +17,8 @@ constexpr int rows = 2;
 
 template <Scheme S, int Depth>
 __global__ void __launch_bounds__(warp_size)
-    advance_uniform_strips(Strips strips, const __grid_constant__ Pass pass) {
+    advance_uniform_strips(const __grid_constant__ Strips strips,
+                           const __grid_constant__ Pass pass) {
   constexpr int width = RowView::width;
   using Stage = UniformStage<S, width>;
   const Strips::Task task = strips.task<width>(lane());
@@ -56,10 +58,9 @@ template <Scheme S>
 void launch_uniform_strips(const Pass& pass, const Launch& launch) {
   const auto kernel =
       pass.steps == 1 ? advance_uniform_strips<S, 1> : advance_uniform_strips<S, deepest(S)>;
-  const Strips strips =
-      Strips::cover(pass.target, warp_size * RowView::width, pass.stencil.reach.times(pass.steps),
-                    resident_blocks(kernel, warp_size, 0, launch));
-  kernel<<<strips.count(pass.target), warp_size, 0, launch.stream>>>(strips, pass);
+  const Strips strips = Strips::cover(pass, warp_size * RowView::width,
+                                      resident_blocks(kernel, warp_size, 0, launch));
+  kernel<<<strips.count(), warp_size, 0, launch.stream>>>(strips, pass);
 }
 
 }  // namespace
