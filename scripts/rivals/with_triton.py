@@ -12,18 +12,16 @@ import triton.language as tl
 from . import Problem, Trial
 from .arrays import on_device
 
-Block = Any
-
 
 @triton.jit
-def shifted(u: Block, cells: tl.constexpr, axis: tl.constexpr) -> Block:
+def shifted(u: tl.tensor, cells: tl.constexpr, axis: tl.constexpr) -> tl.tensor:
     """Each cell's neighbour within a tile; wrong at its edge."""
     along = tl.minimum(tl.maximum(tl.arange(0, u.shape[axis]) + cells, 0), u.shape[axis] - 1)
     return tl.gather(u, tl.broadcast_to(tl.expand_dims(along, 1 - axis), u.shape), axis)
 
 
 @triton.jit
-def mc_sweep(m: Block, s: Block, c: Block, axis: tl.constexpr) -> Block:
+def mc_sweep(m: tl.tensor, s: tl.tensor, c: tl.tensor, axis: tl.constexpr) -> tl.tensor:
     below = shifted(s, -1, axis)
     jump = s - below
     other = tl.where(c > 0, shifted(jump, -1, axis), shifted(jump, 1, axis))
@@ -35,7 +33,7 @@ def mc_sweep(m: Block, s: Block, c: Block, axis: tl.constexpr) -> Block:
 
 @triton.jit
 def advance(
-    old: Block, new: Block, cx: Block, cy: Block, side: tl.constexpr, height: tl.constexpr,
+    old: tl.tensor, new: tl.tensor, cx: tl.tensor, cy: tl.tensor, side: tl.constexpr, height: tl.constexpr,
     width: tl.constexpr, depth: tl.constexpr, limited: tl.constexpr, odd: tl.constexpr,
 ) -> None:  # fmt: skip
     lead: tl.constexpr = depth * (1 + limited)

@@ -73,10 +73,6 @@ Description AdvectionDeck::describe() const {
       description.changing_flow->moves[axis] =
           velocity.streamfunction ? axis < 2 : velocity.components[axis].number() != 0.0;
     }
-    for (int axis = 0; axis < 3; ++axis) {
-      description.changing_flow->moves[axis] =
-          velocity.streamfunction ? axis < 2 : velocity.components[axis].number() != 0.0;
-    }
   } else {
     description.flow = flow_at(velocity, grid, winds, clock.start(), 0);
   }

@@ -19,6 +19,8 @@ Index Forcing::prepare(Index step, Index end) {
   const bool new_level = problem_.numerics.changing && schedule.blend(step).level != level_;
   if (new_level || step >= problem_.emissions.next_change(gain_step_))
     team_.ranks().together([&] { load(step); });
+  // On CPUs, no core is free for it.
+  if (problem_.numerics.changing && team_.device(0).asynchronous()) read_ahead(step);
 
   end = std::min(end, problem_.emissions.next_change(step));
   do {
@@ -36,9 +38,6 @@ void Forcing::load(Index step) {
   if (wanted != level_ + 1) load_level(wanted);
   load_level(wanted + 1);
   level_ = wanted;
-  // Levels may be closer together than holds are. On CPUs, no core is free to read ahead.
-  const Index next = std::max(level_ + 2, schedule.blend(schedule.levels.next_change(step)).level);
-  if (team_.on_gpus() && next <= schedule.levels.last) read_ahead(next);
 }
 
 void Forcing::read_level(Index level, const std::function<void(Slab)>& take) const {
@@ -53,7 +52,15 @@ void Forcing::read_level(Index level, const std::function<void(Slab)>& take) con
   }
 }
 
-void Forcing::read_ahead(Index level) {
+void Forcing::rest() const {
+  if (reading_.valid()) reading_.wait();
+}
+
+void Forcing::read_ahead(Index step) {
+  // Levels may be closer together than holds are.
+  const Schedule& schedule = problem_.schedule;
+  const Index level = std::max(level_ + 2, schedule.blend(schedule.levels.next_change(step)).level);
+  if (reading_.valid() || level > schedule.levels.last) return;
   coming_level_ = level;
   reading_ = in_background(team_.spare_cores(), [this, level] {
     read_level(level, [&](Slab slab) { coming_.push_back(std::move(slab)); });

@@ -20,6 +20,9 @@ class Forcing {
 
   /// Loads what `step` needs, and gives the first step, up to `end`, that needs something else.
   Index prepare(Index step, Index end);
+  /// Waits for the level that `prepare` has begun to read, so that the caller has its files to
+  /// itself.
+  void rest() const;
 
  private:
   struct Slab {
@@ -32,7 +35,7 @@ class Forcing {
   void load_level(Index level);
   void load_gains(Index step);
   void read_level(Index level, const std::function<void(Slab)>& take) const;
-  void read_ahead(Index level);
+  void read_ahead(Index step);
 
   const Problem& problem_;
   const Team& team_;

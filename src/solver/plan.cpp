@@ -25,23 +25,20 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, const Kernel& k
   while (depth > 1 && stored(depth) > most_cells) depth /= 2;
   if (depth < pass) return depth;
 
-  // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work. So
-  // is a wrap after every single step.
   // Sampling replays a whole period, at the cube of its length, so far-reaching schemes take less.
   const Index deepest = 96 / reach_of(numerics.scheme);
-  const double affordable = (travels || pass == 1 ? 1.06 : 1.025) * cells;
-  while (depth + pass <= deepest && stored(depth + pass) <= affordable) depth += pass;
-
-  // On a tile that a GPU is soon through with, even starting an exchange outweighs more of that
-  // work. Half of the halo is advanced in the mean step.
-  const double start = kernel.rate * (travels ? 25e-6 + latency : 3e-6);
+  // An exchange between tiles is worth some more work, and so is a wrap after every single step.
+  const double affordable = (travels || pass == 1 ? 1.06 : 1) * cells;
+  // Starting one takes a time of its own, which on a small tile is worth much more. Half of the
+  // halo is advanced in the mean step, and a gain of 2% is within this model's error.
+  const double start = kernel.rate * (travels ? 25e-6 + latency : 2e-6);
   const auto cost = [&](Index steps) {
     return stored(steps) / 2 + start / static_cast<double>(steps);
   };
-  while (depth + pass <= deepest && cost(depth + pass) < cost(depth) &&
-         stored(depth + pass) <= most_cells)
-    depth += pass;
-  if (std::getenv("T_HALO") != nullptr) return std::atoi(std::getenv("T_HALO")) * pass;
+  for (Index next = depth + pass; next <= deepest && stored(next) <= most_cells; next += pass) {
+    if (stored(next) > affordable && cost(next) > cost(depth) - 0.02 * cells) break;
+    depth = next;
+  }
   return depth;
 }
 

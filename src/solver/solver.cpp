@@ -76,6 +76,7 @@ void Solver::advance(Index count) {
     }
   }
   team_.each([&](int worker) { team_.device(worker).finish(); });
+  forcing_->rest();
 }
 
 void Solver::advance_to_next_exchange(Steps steps) {

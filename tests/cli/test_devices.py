@@ -196,8 +196,9 @@ def test_no_card_is_touched_that_was_not_chosen():
 
 
 @on_gpus
-def test_a_missing_cuda_set_device_is_caught():
-    done = windward("run", write_deck(), code=99, **as_gpus(2, forget=1))
+@pytest.mark.parametrize("fault", ["forget", "stray"])
+def test_a_missing_cuda_set_device_is_caught(fault):
+    done = windward("run", write_deck(), code=99, **as_gpus(2, **{fault: 1}))
     assert "of GPU 1 was used while GPU 0 was current" in done.stderr
 
 

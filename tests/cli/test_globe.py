@@ -3,6 +3,7 @@
 import math
 import shutil
 import subprocess
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -36,7 +37,9 @@ def test_errors_and_masses_count_each_cell_by_its_area():
     result = run("grid.cells=[32,16]", "verify.max_error=", deck=INPUTS / "williamson.toml")
     with h5py.File("out.h5") as file:
         first, last = file["q"][:]
-    area = 6371220**2 * np.pi / 16 * np.diff(np.sin(np.linspace(-np.pi / 2, np.pi / 2, 17)))[:, None]
+    area = (
+        6371220**2 * np.pi / 16 * np.diff(np.sin(np.linspace(-np.pi / 2, np.pi / 2, 17)))[:, None]
+    )
     gap = abs(last - first)
     assert result["mass"]["initial"] == pytest.approx((first * area).sum(), rel=1e-14)
     assert result["error"] == pytest.approx(
@@ -93,6 +96,14 @@ def test_it_resumes_at_any_step_on_any_layout():
     assert report("verify", "parts.h5")["status"] == "ok"
 
 
+def test_the_frozen_files_of_a_globe_verify_and_resume():
+    shutil.copytree(Path(__file__).with_name("formats") / "2" / "globe", ".", dirs_exist_ok=True)
+    windward("verify", "finished.h5")
+    resumed = report("run", "deck.toml", "-o", "stopped.h5", "--resume")
+    assert (resumed["first_step"], resumed["digest"]) == (13, "c2b3d49f8e2db90a")
+    windward("verify", "stopped.h5")
+
+
 def test_the_result_follows_cf():
     xarray = pytest.importorskip("xarray")
     run(*COARSE, "grid.land=y<-70", deck=PLUME, ranks=2)
@@ -118,14 +129,20 @@ def test_verify_checks_the_land_and_the_date():
 @pytest.mark.skipif(not shutil.which("cdo"), reason="cdo is not installed")
 def test_cdo_reads_the_result():
     def cdo(*words):
-        return subprocess.run(["cdo", "-s", *words], capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            ["cdo", "-s", *words], capture_output=True, text=True, check=True
+        ).stdout
 
     mass = run(*COARSE, "grid.land=y<-70", deck=PLUME)["mass"]["final"]
     about = cdo("sinfo", "out.h5")
     assert "lonlat" in about and "2010-04-24 00:00:00" in about
     for operator in "fldmean", "remapnn,lon=12.5_lat=62.5":
         cdo(operator, "out.h5", operator[:7] + ".nc")
-    with h5py.File("out.h5") as file, h5py.File("fldmean.nc") as mean, h5py.File("remapnn.nc") as one:
+    with (
+        h5py.File("out.h5") as file,
+        h5py.File("fldmean.nc") as mean,
+        h5py.File("remapnn.nc") as one,
+    ):
         # cdo's cells have great circles for sides.
         assert mean["q"][-1].item() * 4 * np.pi * 6371000**2 == pytest.approx(mass, rel=2e-3)
         assert one["q"][-1].item() == file["q"][-1, 30, 38] > 0

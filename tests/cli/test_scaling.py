@@ -31,7 +31,9 @@ def test_a_rehearsal_has_the_plan_of_the_real_job(case, deck):
 
 
 @pytest.mark.any_backend
-@pytest.mark.parametrize(("link", "rate", "latency"), [("8Mbit/s,1us", 1e6, 1e-6), ("1GB/s,20ms", 1e9, 0.02)])
+@pytest.mark.parametrize(
+    ("link", "rate", "latency"), [("8Mbit/s,1us", 1e6, 1e-6), ("1GB/s,20ms", 1e9, 0.02)]
+)
 def test_no_exchange_is_quicker_than_its_link(link, rate, latency):
     found = rehearse("--rehearse", 4, "--cells", 128, "--link", link)
     assert (found["bytes_per_second"], found["latency"]) == (rate, latency)

@@ -161,7 +161,10 @@ def test_a_scaling_sweep(kind, rows, monkeypatch):
     assert (two["cells"], two["steps"], two["dt"]) == ([200, rows], one["steps"], one["dt"])
     assert two["halo"]["bytes"] > 0
     speed_up = two["updates_per_second"] / one["updates_per_second"]
-    assert next(row for row in table if row.startswith("    2")).split()[-2:] == [f"{speed_up:.2f}", f"{speed_up / 2:.0%}"]
+    assert next(row for row in table if row.startswith("    2")).split()[-2:] == [
+        f"{speed_up:.2f}",
+        f"{speed_up / 2:.0%}",
+    ]
     assert Path(f"{kind}-{job}/scaling.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -150,6 +150,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,
                               Index most_steps) const override {
     const FusedKernel& fused = fused_kernel(stencil, extents, launch());
+    if (&fused == &patch_kernel)
+      most_steps = std::min(most_steps, patch_depth(Box{{}, extents}.volume(), launch()));
     const int depth = fused.depth(
         stencil, std::min(most_steps, stencil.useful_depth(operations_per_byte_)), launch());
     if (takes_plain_kernel(stencil, depth))

@@ -38,6 +38,7 @@ extern const FusedKernel line_kernel, strip_kernel, plane_kernel;
 /// Instead of the strips, for so few cells.
 extern const FusedKernel patch_kernel;
 bool fits_registers(Index cells, const Launch& launch);
+Index patch_depth(Index cells, const Launch& launch);
 /// Upwind, of a density in varying flow, with two moving axes.
 extern const FusedKernel varying_kernel;
 /// Every other case; see staged/stages.cuh. Uniform flow along two axes has a driver of its own.

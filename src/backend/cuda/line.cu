@@ -13,6 +13,7 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include "backend/cuda/early_launch.cuh"
 #include "backend/cuda/warp.cuh"
 
 namespace windward::cuda {
@@ -37,8 +38,7 @@ struct Lines {
 /// Width is odd, so that lanes reading their runs from shared memory meet in no bank.
 template <int Width>
 __global__ void __launch_bounds__(warp_size)
-    advance_lines(Lines lines, Weights<double> w, int steps, const double* __restrict__ in,
-                  double* __restrict__ out) {
+    advance_lines(Lines lines, Weights<double> w, int steps, const double* in, double* out) {
   constexpr int held = warp_size * Width;
   __shared__ double staged[held];
   const int lane = threadIdx.x;
@@ -48,6 +48,8 @@ __global__ void __launch_bounds__(warp_size)
   const Index first = lines.first + along + line % lines.count * lines.stride[1] +
                       line / lines.count * lines.stride[2];
   const int stored = static_cast<int>(min(Index{held - steps}, lines.length - along));
+
+  await_kernel_before();
 
   // Memory is read and written across the lanes, so runs change hands in shared memory.
 #pragma unroll
@@ -62,7 +64,7 @@ __global__ void __launch_bounds__(warp_size)
 #pragma unroll
   for (int j = 0; j < Width; ++j) u[j] = staged[lane * Width + j];
 
-#pragma unroll 2
+#pragma unroll 4
   for (int step = 0; step < steps; ++step) {
     const double left = from_left_lane(u[Width - 1]);
 #pragma unroll
@@ -103,8 +105,8 @@ void launch_lines(const Pass& pass, const Launch& launch) {
     joined.planes = 1;
   }
   if (warps(joined) < warps(lines)) lines = joined;
-  advance_lines<Width><<<warps(lines), warp_size, 0, launch.stream>>>(
-      lines, pass.stencil.weights, pass.steps, pass.in, pass.out);
+  launch_early(advance_lines<Width>, warps(lines), warp_size, 0, launch, lines,
+               pass.stencil.weights, pass.steps, pass.in, pass.out);
 }
 
 constexpr int full_depth = 128;

@@ -123,14 +123,18 @@ void launch_patches(const Pass& pass, const Launch& launch) {
 }  // namespace
 
 bool fits_registers(Index cells, const Launch& launch) {
-  return cells <= Index{13'000} * launch.multiprocessors;
+  return cells <= Index{10'500} * launch.multiprocessors;
+}
+
+/// The smaller the tile, the more a launch counts beside the overlap.
+Index patch_depth(Index cells, const Launch& launch) {
+  return fits_registers(3 * cells, launch) ? 48 : 32;
 }
 
 const FusedKernel patch_kernel{
     "patch", "a block holds up to 128 x 160 cells in registers",
     [](const Stencil& /*stencil*/, Index most_steps, const Launch& /*launch*/) {
-      return static_cast<int>(std::min<Index>(
-          most_steps, std::getenv("T_DEPTH") ? std::atoi(std::getenv("T_DEPTH")) : 32));
+      return static_cast<int>(std::min<Index>(most_steps, 48));
     },
     launch_patches};
 

@@ -7,6 +7,7 @@
 //   along y:  in the warp's own rows, or from the warp above, through shared memory
 //   along z:  as handed on by the plane before, at the same step
 
+#include "backend/cuda/early_launch.cuh"
 #include "backend/cuda/warp.cuh"
 
 namespace windward::cuda {
@@ -17,7 +18,7 @@ constexpr int width = 2;
 template <int Rows, int Warps, int Depth>
 __global__ void __launch_bounds__(warp_size* Warps)
     advance_planes(Windows xs, Windows ys, Windows zs, Index3 stride, Weights<double> w,
-                   const double* __restrict__ in, double* __restrict__ out) {
+                   const double* in, double* out) {
   // With a slot for each step, one barrier a step keeps writers clear of readers.
   static_assert(Depth > 1);
   __shared__ double2 last_row[Depth][Warps][warp_size];
@@ -46,6 +47,7 @@ __global__ void __launch_bounds__(warp_size* Warps)
         next[r] = load_run<width>(in + start + plane * stride[2] + r * stride[1]);
     }
   };
+  await_kernel_before();
   load(-Depth);
 
   for (int plane = -Depth; plane < planes; ++plane) {
@@ -85,18 +87,18 @@ void launch_planes(const Pass& pass, const Launch& launch) {
   const Windows ys = Windows::cover(target.lo[1], target.hi[1], Warps * Rows, Depth, 0, 1);
   const Windows zs = streamed_chunks(target.lo[2], target.hi[2], Depth, xs.count() * ys.count(),
                                      resident_blocks(kernel, warp_size * Warps, 0, launch));
-  kernel<<<xs.count() * ys.count() * zs.count(), dim3(warp_size, Warps), 0, launch.stream>>>(
-      xs, ys, zs, pass.stride, pass.stencil.weights, pass.in, pass.out);
+  launch_early(kernel, xs.count() * ys.count() * zs.count(), dim3(warp_size, Warps), 0, launch, xs,
+               ys, zs, pass.stride, pass.stencil.weights, pass.in, pass.out);
 }
 
-using PlaneDepths = Depths<6, 4, 2>;
+using PlaneDepths = Depths<8, 4, 2>;
 
 }  // namespace
 
-const FusedKernel plane_kernel{"plane", "a block of 256 threads streams patches of 64 x 48 cells",
+const FusedKernel plane_kernel{"plane", "a block of 256 threads streams patches of 64 x 40 cells",
                                PlaneDepths::at_most, [](const Pass& pass, const Launch& launch) {
                                  PlaneDepths::with(pass.steps, [&](auto depth) {
-                                   launch_planes<6, 8, depth()>(pass, launch);
+                                   launch_planes<5, 8, depth()>(pass, launch);
                                  });
                                }};
 

@@ -172,7 +172,7 @@ void launch_varying(const Pass& pass, const Launch& launch) {
   kernel<<<strips.count(), warp_size, 0, launch.stream>>>(strips, pass);
 }
 
-using VaryingDepths = Depths<8, 4, 2>;
+using VaryingDepths = Depths<10, 8, 4, 2>;
 
 }  // namespace
 

@@ -1,9 +1,12 @@
-// Which memory MPI is handed. The calls are seen through MPI's profiling interface.
+// What goes on beside the stepping, and in which memory. MPI's calls are seen through its profiling
+// interface.
 
 #include <gtest/gtest.h>
 #include <mpi.h>
 
+#include <atomic>
 #include <set>
+#include <thread>
 
 #include "solver/solver.hpp"
 #include "support/forwarding_device.hpp"
@@ -156,6 +159,26 @@ TEST(Interior, MayRunAWholePeriodAheadOfTheRim) {
     }
     EXPECT_EQ(results[0].values, results[1].values) << dimensions << "D, " << kernel.name;
   }
+}
+
+TEST(Levels, AreReadAheadOnAnotherThreadButOnlyWhileStepping) {
+  const Team team = watched_team(1);
+  std::atomic<int> here = 0;
+  std::atomic<int> elsewhere = 0;
+  const auto level = [&, main = std::this_thread::get_id()](std::size_t /*level*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    ++(std::this_thread::get_id() == main ? here : elsewhere);
+    return Flow{{0.1, 0.0, 0.0}};
+  };
+  const Problem problem = Problem::from(
+      {.cells = {9}, .dt = 1, .changing_flow = ChangingFlow{{0, 16, 32, 48, 64}, level}},
+      {.end = 64}, world());
+  here = 0;
+  Solver solver(problem, Plan::make(problem.numerics, 1, team, {}), team, problem.initial, 0);
+  solver.advance(1);
+  EXPECT_EQ(std::pair(here.load(), elsewhere.load()), std::pair(2, 1));
+  solver.advance(63);
+  EXPECT_EQ(std::pair(here.load(), elsewhere.load()), std::pair(2, 3));
 }
 
 TEST(Interior, GoesFurtherAheadBehindASlowLink) {
