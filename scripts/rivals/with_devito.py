@@ -63,11 +63,14 @@ class Stencils:
         for c, values in zip(faces, (self.problem.cy, self.problem.cx), strict=True):
             c.data_with_halo[:] = np.pad(values, HALO, "wrap")
         spread = [c[self.place(axis, 1)] - c for axis, c in enumerate(faces)]
-        s, flux, half, middle = map(self.field, ("s", "flux", "half", "middle"))
-        equations = []
+        middle = self.field("middle")
+        equations: list[Any] = []
         for q, result, order in (self.q, middle, (1, 0)), (middle, self.q.forward, (0, 1)):
             m, d = q, -(spread[0] + spread[1]) / 2
-            for axis, into in zip(order, (half, result), strict=True):
+            for axis in order:
+                # Each sweep has arrays of its own, since Devito reorders loops that share them.
+                s, flux = (self.field(f"{name}{len(equations)}") for name in ("s", "flux"))
+                into = self.field(f"m{len(equations)}") if axis == order[0] else result
                 equations += [devito.Eq(s, m + q * d), *self.wrap(s, self.t, axis, [-2, -1, 0])]
                 equations += [devito.Eq(flux, self.leaving(s, faces[axis], axis))]
                 equations += self.wrap(flux, self.t, axis, [0])
