@@ -227,10 +227,11 @@ struct Shares {
 
 template <class Stage, int Rows, bool Plain, bool Reversed>
 __device__ void stream_share(const Shares& shares, const Pass& pass, int step) {
-  const Index share_end = (blockIdx.x + 1) * shares.size;
-  int which = 0;
+  // Only `at` lasts through a piece, which has no registers to spare.
 #pragma unroll 1
-  for (Index at = blockIdx.x * shares.size; at < share_end;) {
+  for (Index at = blockIdx.x * shares.size;;) {
+    const Index share_end = (whole(blockIdx.x) + 1) * shares.size;
+    int which = 0;
     while (which < most_boxes && at >= shares.parts[which].end) ++which;
     if (which == most_boxes) return;
     const auto& [box, xs, begin, end] = shares.parts[which];
