@@ -27,8 +27,9 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, const Kernel& k
 
   // Sampling replays a whole period, at the cube of its length, so far-reaching schemes take less.
   const Index deepest = 96 / reach_of(numerics.scheme);
-  // An exchange between tiles is worth some more work, and so is a wrap after every single step.
-  const double affordable = (travels || pass == 1 ? 1.06 : 1) * cells;
+  // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work. So
+  // is a wrap after every single step.
+  const double affordable = (travels || pass == 1 ? 1.06 : 1.025) * cells;
   // Starting one takes a time of its own, which on a small tile is worth much more. Half of the
   // halo is advanced in the mean step, and a gain of 2% is within this model's error.
   const double start = kernel.rate * (travels ? 25e-6 + latency : 2e-6);

@@ -7,7 +7,9 @@
 
 namespace windward::cuda {
 
-/// A kernel that is launched early calls this before it touches global memory.
+/// A kernel that is launched early calls this before it touches global memory. It must not read the
+/// field as a constant, by __ldg or __restrict__: the compiler would move such loads above the
+/// call.
 __device__ inline void await_kernel_before() {
 #if __CUDA_ARCH__ >= 900
   cudaTriggerProgrammaticLaunchCompletion();  // the next may take its places in turn

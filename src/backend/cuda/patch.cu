@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(warp_size* most_warps)
   std::array<LaneCells<Width>, Rows> u;
 #pragma unroll
   for (int r = 0; r < Rows; ++r)
-    u[r] = load_run<Width>(in + start + min(first + r, task.rows - 1) * stride[1]);
+    u[r] = load_run<Width, false>(in + start + min(first + r, task.rows - 1) * stride[1]);
   hand_on(u[Rows - 1], 0);
 
 #pragma unroll 2

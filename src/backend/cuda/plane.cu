@@ -7,7 +7,6 @@
 //   along y:  in the warp's own rows, or from the warp above, through shared memory
 //   along z:  as handed on by the plane before, at the same step
 
-#include "backend/cuda/early_launch.cuh"
 #include "backend/cuda/warp.cuh"
 
 namespace windward::cuda {
@@ -18,7 +17,7 @@ constexpr int width = 2;
 template <int Rows, int Warps, int Depth>
 __global__ void __launch_bounds__(warp_size* Warps)
     advance_planes(Windows xs, Windows ys, Windows zs, Index3 stride, Weights<double> w,
-                   const double* in, double* out) {
+                   const double* __restrict__ in, double* __restrict__ out) {
   // With a slot for each step, one barrier a step keeps writers clear of readers.
   static_assert(Depth > 1);
   __shared__ double2 last_row[Depth][Warps][warp_size];
@@ -47,7 +46,6 @@ __global__ void __launch_bounds__(warp_size* Warps)
         next[r] = load_run<width>(in + start + plane * stride[2] + r * stride[1]);
     }
   };
-  await_kernel_before();
   load(-Depth);
 
   for (int plane = -Depth; plane < planes; ++plane) {
@@ -87,8 +85,8 @@ void launch_planes(const Pass& pass, const Launch& launch) {
   const Windows ys = Windows::cover(target.lo[1], target.hi[1], Warps * Rows, Depth, 0, 1);
   const Windows zs = streamed_chunks(target.lo[2], target.hi[2], Depth, xs.count() * ys.count(),
                                      resident_blocks(kernel, warp_size * Warps, 0, launch));
-  launch_early(kernel, xs.count() * ys.count() * zs.count(), dim3(warp_size, Warps), 0, launch, xs,
-               ys, zs, pass.stride, pass.stencil.weights, pass.in, pass.out);
+  kernel<<<xs.count() * ys.count() * zs.count(), dim3(warp_size, Warps), 0, launch.stream>>>(
+      xs, ys, zs, pass.stride, pass.stencil.weights, pass.in, pass.out);
 }
 
 using PlaneDepths = Depths<8, 4, 2>;

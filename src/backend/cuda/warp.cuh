@@ -21,13 +21,14 @@ __device__ inline unsigned lane() { return threadIdx.x % warp_size; }
 __device__ inline double from_left_lane(double value) { return __shfl_up_sync(~0U, value, 1); }
 __device__ inline double from_right_lane(double value) { return __shfl_down_sync(~0U, value, 1); }
 
-/// `from` is aligned to a pair.
-template <int Width>
+/// `from` is aligned to a pair. See await_kernel_before for what is not `Constant`.
+template <int Width, bool Constant = true>
 __device__ LaneCells<Width> load_run(const double* from) {
   LaneCells<Width> run;
 #pragma unroll
   for (int j = 0; j < Width; j += 2) {
-    const double2 pair = __ldg(reinterpret_cast<const double2*>(from + j));
+    const auto* const place = reinterpret_cast<const double2*>(from + j);
+    const double2 pair = Constant ? __ldg(place) : *place;
     run[j] = pair.x;
     run[j + 1] = pair.y;
   }

@@ -289,7 +289,7 @@ struct Shape {
   static constexpr int count = width;
   /// Those of a turn. More save moves between registers, until the code outgrows its cache.
   static constexpr int rows = S == Scheme::upwind    ? 4
-                              : S == Scheme::vanleer ? 2
+                              : S == Scheme::vanleer ? (Plain ? 2 : 1)
                               : reach_of(S) == 2     ? (Plain ? 3 : 2)
                                                      : 1;
   static constexpr int deepest = S == Scheme::upwind    ? 6
