@@ -141,10 +141,11 @@ def main() -> None:
         cells = " x ".join(map(str, point.runs[0]["cells"]))
         spread = f"{(point.rates[-1] - point.rates[0]) / point.rate:.1%}" if point.runs[1:] else "-"
         speed_up = point.rate / first.rate
+        efficiency = speed_up * first.workers / point.workers
         print(
             f"{point.nodes:5}  {point.ranks:5}  {point.workers:7}  {cells:>15}  {len(point.runs):4}"
             f"  {point.rate / 1e9:11.4g}  {spread:>6}  {point.runs[0]['halo']['bytes'] / 1e9:7.3g}"
-            f"  {point.waiting:9.0%}  {speed_up:8.2f}  {speed_up * first.workers / point.workers:10.0%}"
+            f"  {point.waiting:9.0%}  {speed_up:8.2f}  {efficiency:10.0%}"
         )
     if kind == "strong":
         print(f"Every run ended with the digest {runs[0]['digest']}.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-# For each of its settings, a peer yields a name, and a function that gives the seconds and the field.
+# For each of its settings, a peer yields a name, and a function that gives seconds and a field.
 Trial = tuple[str, Callable[[], tuple[float, Any]]]
 
 

@@ -13,14 +13,14 @@ from . import Problem, Trial
 from .arrays import on_device
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def shifted(u: tl.tensor, cells: tl.constexpr, axis: tl.constexpr) -> tl.tensor:
     """Each cell's neighbour within a tile; wrong at its edge."""
     along = tl.minimum(tl.maximum(tl.arange(0, u.shape[axis]) + cells, 0), u.shape[axis] - 1)
     return tl.gather(u, tl.broadcast_to(tl.expand_dims(along, 1 - axis), u.shape), axis)
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def mc_sweep(m: tl.tensor, s: tl.tensor, c: tl.tensor, axis: tl.constexpr) -> tl.tensor:
     below = shifted(s, -1, axis)
     jump = s - below
@@ -31,10 +31,11 @@ def mc_sweep(m: tl.tensor, s: tl.tensor, c: tl.tensor, axis: tl.constexpr) -> tl
     return m - (shifted(flux, 1, axis) - flux)
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def advance(
-    old: tl.tensor, new: tl.tensor, cx: tl.tensor, cy: tl.tensor, side: tl.constexpr, height: tl.constexpr,
-    width: tl.constexpr, depth: tl.constexpr, limited: tl.constexpr, odd: tl.constexpr,
+    old: tl.tensor, new: tl.tensor, cx: tl.tensor, cy: tl.tensor, side: tl.constexpr,
+    height: tl.constexpr, width: tl.constexpr, depth: tl.constexpr, limited: tl.constexpr,
+    odd: tl.constexpr,
 ) -> None:  # fmt: skip
     lead: tl.constexpr = depth * (1 + limited)
     trail: tl.constexpr = lead * limited

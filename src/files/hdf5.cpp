@@ -154,7 +154,7 @@ std::optional<std::string> Object::text(const std::string& name) const {
   if (H5Tis_variable_str(*type) > 0) {
     char* held = nullptr;
     check(H5Aread(*attribute, *type, static_cast<void*>(&held)), doing);
-    const std::string value = held == nullptr ? "" : held;
+    std::string value = held == nullptr ? "" : held;
     H5free_memory(held);
     return value;
   }

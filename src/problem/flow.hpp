@@ -44,7 +44,7 @@ class FaceFlow {
   [[nodiscard]] Patch rates(int axis, const Box& faces) const;
 
   /// Collective.
-  [[nodiscard]] FlowSurvey survey(const Communicator& ranks) const;
+  [[nodiscard]] FlowSurvey survey(const Communicator& ranks, const Watch& watch) const;
 
  private:
   /// As they are given, whatever the boundaries.

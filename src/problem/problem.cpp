@@ -40,12 +40,17 @@ class Scheduler {
   [[nodiscard]] FlowSurvey survey(Index level) const {
     std::optional<FaceFlow> flow;
     ranks_.together([&] { flow = problem_.flow(level); });
-    return flow.value().survey(ranks_);
+    // A changing flow is watched level by level.
+    return flow.value().survey(ranks_, levels_.times.empty() ? timing_.watch : Timing{}.watch);
   }
 
   [[nodiscard]] Schedule schedule(std::optional<double> dt) const {
-    return make_schedule(dt, description_.cfl, timing_, problem_.grid, problem_.numerics,
-                         problem_.survey);
+    Schedule made;
+    ranks_.together([&] {
+      made = make_schedule(dt, description_.cfl, timing_, problem_.grid, problem_.numerics,
+                           problem_.survey);
+    });
+    return made;
   }
 
   [[nodiscard]] bool reaches(double time) const {
@@ -62,7 +67,8 @@ class Scheduler {
     ++levels_.last;
     const Index wanted =
         std::ranges::lower_bound(times, timing_.end.value_or(times.back())) - times.begin();
-    timing_.watch("time level", levels_.last - levels_.first, wanted - levels_.first);
+    ranks_.together(
+        [&] { timing_.watch("time level", levels_.last - levels_.first, wanted - levels_.first); });
   }
 
   /// The middle of the last hold may lie past the end. Levels there are taken if the step that is
@@ -73,8 +79,9 @@ class Scheduler {
     for (; levels_.times[levels_.last] < middle && levels_.last + 1 < std::ssize(levels_.times);
          ++levels_.last) {
       try {
-        refuse_if_unstable(fixed, timing_, problem_.grid, problem_.numerics,
-                           survey(levels_.last + 1));
+        const FlowSurvey next = survey(levels_.last + 1);
+        ranks_.together(
+            [&] { refuse_if_unstable(fixed, timing_, problem_.grid, problem_.numerics, next); });
       } catch (const Error& error) {
         if (error.code() != ExitCode::bad_input) throw;
         return;
@@ -98,6 +105,7 @@ Problem Problem::from(const Description& description, const Timing& timing,
   const Land land(description.land, grid, outline);
   Problem problem{grid, outline, land,
                   land.cleared(source_of(description.initial, grid, {}, "initial"))};
+  problem.watch = timing.watch;
   Scheduler scheduler(problem, description, timing, ranks);
   if (const auto& changing = description.changing_flow) {
     problem.flow = [=, given = changing->level](Index level) {

@@ -19,6 +19,8 @@ struct Problem {
   FlowSurvey survey;
   Schedule schedule;
   Emissions emissions;
+  /// For loading it.
+  Watch watch;
 
   /// Collective. Reads the whole flow once, to set and check the step. See make_schedule.
   static Problem from(const Description& description, const Timing& timing,

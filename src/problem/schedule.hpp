@@ -33,8 +33,7 @@ struct Timing {
   bool steady_factor = false;
   /// Of the launches before this one.
   std::vector<FlowLimit> flow_limits;
-  /// Hears now and then, on every rank at once, how far long work has come. It may throw.
-  std::function<void(const char* unit, Index reached, Index last)> watch = [](auto...) {};
+  Watch watch = [](auto...) {};
   /// For messages: where the step and the factor are given, and the name by which to give a dt.
   std::string where = "the step";
   std::string factor_where = "the factor";

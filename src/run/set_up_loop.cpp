@@ -29,20 +29,21 @@ void set_up_loop(const Communicator& ranks, const std::string& unit, Index count
 }
 
 Timing watched(Timing timing, const Communicator& ranks) {
-  struct Watch {
+  struct State {
     Stopwatch elapsed;
     std::optional<Progress> progress;
     std::string unit;
     Index reached = 0;
   };
-  timing.watch = [ranks, watch = std::make_shared<Watch>()](const char* unit, Index reached,
+  timing.watch = [ranks, watch = std::make_shared<State>()](const char* unit, Index reached,
                                                             Index last) {
-    ranks.together([&] { stop_if_asked(watch->elapsed); });
-    if (watch->unit != unit || reached <= watch->reached)
+    if (reached < last) stop_if_asked(watch->elapsed);
+    if (!watch->progress || watch->unit != unit || reached <= watch->reached)
       watch->progress.emplace(ranks, unit, reached, last);
     watch->unit = unit;
     watch->reached = reached;
     watch->progress.value().show(reached);
+    if (reached >= last) watch->progress.reset();
   };
   return timing;
 }

@@ -42,13 +42,15 @@ void Forcing::load(Index step) {
 
 void Forcing::read_level(Index level, const std::function<void(Slab)>& take) const {
   const FaceFlow flow = problem_.flow(level);
+  // The levels of a changing flow are read while the run steps, and not in its set-up.
+  const Watch watch = problem_.numerics.changing ? Timing{}.watch : problem_.watch;
   for (const auto& tile : tiles_) {
-    for (const Box& slab : slabs(tile->stored())) {
+    for_each_slab(tile->stored(), watch, "loading the flow: part", [&](const Box& slab) {
       for (int axis = 0; axis < 3; ++axis) {
         if (problem_.numerics.moving[axis])
           take({tile.get(), axis, problem_.courant(flow, axis, slab)});
       }
-    }
+    });
   }
 }
 

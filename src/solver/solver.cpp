@@ -40,7 +40,8 @@ Solver::Solver(Problem problem, Plan plan, const Team& team, const Source& field
                                                plan_.modelled_link);
     const Trace trace("load");
     for (const auto& tile : tiles_) {
-      for (const Box& slab : slabs(tile->owned())) tile->write(field(slab));
+      for_each_slab(tile->owned(), problem_.watch, "loading the field: part",
+                    [&](const Box& slab) { tile->write(field(slab)); });
     }
   });
   forcing_ = std::make_unique<Forcing>(problem_, team_, tiles_, step_);

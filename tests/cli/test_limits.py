@@ -169,8 +169,10 @@ SLOW = "+".join(f"sin({i}*x*y+t)" for i in range(1, 30))
     [
         ("grid.cells=[8000,8000]", "initial.q=1", f"verify.exact={SLOW}"),
         ("velocity.factor=cos(t)*sin(3*t)", "time={dt=0.001,steps=1e9}"),
+        ("grid.cells=[8000,8000]", f"velocity.x={SLOW.replace('+t', '')}"),
+        ("grid.cells=[8000,8000]", f"initial.q={SLOW.replace('+t', '')}"),
     ],
-    ids=["exact", "factor"],
+    ids=["exact", "factor", "flow", "initial"],
 )
 def test_a_long_set_up_shows_progress_and_can_be_stopped(assignments):
     deck = settings(*assignments)
