@@ -17,6 +17,12 @@ windward_configure(windward_faulty)
 target_include_directories(windward_faulty PRIVATE .)
 target_link_libraries(windward_faulty PRIVATE windward_app)
 
+# Found before the driver's, by tests that put its folder in LD_LIBRARY_PATH.
+add_library(nvidia-ml SHARED support/stand_in_nvml.cpp)
+windward_configure(nvidia-ml)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY
+                                                       ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-ins)
+
 # Programs that link this can be shown one GPU as several.
 add_library(windward_several_gpus INTERFACE)
 if(WINDWARD_WITH_CUDA)

@@ -1,6 +1,5 @@
 #include "comm/communicator.hpp"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <array>
@@ -28,16 +27,6 @@ void in_parts(std::span<T> values, Post post) {
 Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
   MPI_Comm_rank(handle, &rank_);
   MPI_Comm_size(handle, &size_);
-}
-
-bool Communicator::takes_gpu_memory() const {
-  if (size_ == 1) return false;
-  // Open MPI and MPICH have this function, if they know of CUDA at all. Cray's has the variable.
-  if (auto* const query =
-          reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")))
-    return query() == 1;
-  const char* const cray = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
-  return cray != nullptr && std::string_view(cray) == "1";
 }
 
 bool Communicator::takes_threads() const {

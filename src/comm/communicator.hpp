@@ -15,7 +15,7 @@
 
 namespace windward {
 
-/// A group of ranks. One thread at a time uses it, and every method but the first five is
+/// A group of ranks. One thread at a time uses it, and every method but the first four is
 /// collective. A default one is this process alone; it needs no MPI, nor does any of one rank.
 class Communicator {
  public:
@@ -26,8 +26,6 @@ class Communicator {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] MPI_Comm handle() const { return handle_; }
 
-  /// Whether MPI says that it can send and receive in a GPU's memory.
-  [[nodiscard]] bool takes_gpu_memory() const;
   /// Whether another thread may use a duplicate while the main thread uses this one.
   [[nodiscard]] bool takes_threads() const;
 

@@ -69,11 +69,19 @@ std::optional<std::string> driver_version() {
   return text.data();
 }
 
+std::optional<double> joules_of(const std::string& uuid) {
+  const auto milli = ask<Index>("nvmlDeviceGetTotalEnergyConsumption", handle_of(uuid));
+  return milli ? std::optional(static_cast<double>(*milli) / 1000) : std::nullopt;
+}
+
 Health health_of(const std::string& uuid) {
   constexpr int the_die = 0;
   constexpr int since_loading = 0;
   constexpr unsigned long long power_cap = 0x4;
   constexpr unsigned long long slowdowns = 0x8 | 0x20 | 0x40 | 0x80;
+  constexpr int multiprocessors = 1;
+  constexpr int memory = 2;
+  constexpr unsigned most_links = 18;
 
   void* const card = handle_of(uuid);
   Health health{ask<int>("nvmlDeviceGetTemperature", card, the_die)};
@@ -84,6 +92,32 @@ Health health_of(const std::string& uuid) {
   }
   health.corrected_errors = ask<Index>("nvmlDeviceGetTotalEccErrors", card, 0, since_loading);
   health.uncorrected_errors = ask<Index>("nvmlDeviceGetTotalEccErrors", card, 1, since_loading);
+  if (unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+      card != nullptr && call("nvmlDeviceGetRemappedRows", card, &corrected, &uncorrected, &pending,
+                              &failed) == success) {
+    health.remapped_rows = corrected + uncorrected;
+    health.remap_pending = pending != 0;
+    health.remap_failed = failed != 0;
+  }
+
+  health.megahertz = ask<int>("nvmlDeviceGetClockInfo", card, multiprocessors);
+  health.most_megahertz = ask<int>("nvmlDeviceGetMaxClockInfo", card, multiprocessors);
+  health.memory_megahertz = ask<int>("nvmlDeviceGetClockInfo", card, memory);
+  health.most_memory_megahertz = ask<int>("nvmlDeviceGetMaxClockInfo", card, memory);
+  if (const auto milli = ask<int>("nvmlDeviceGetPowerUsage", card)) health.watts = *milli / 1000;
+  if (const auto milli = ask<int>("nvmlDeviceGetEnforcedPowerLimit", card))
+    health.most_watts = *milli / 1000;
+
+  health.pcie_generation = ask<int>("nvmlDeviceGetCurrPcieLinkGeneration", card);
+  health.most_pcie_generation = ask<int>("nvmlDeviceGetMaxPcieLinkGeneration", card);
+  health.pcie_lanes = ask<int>("nvmlDeviceGetCurrPcieLinkWidth", card);
+  health.most_pcie_lanes = ask<int>("nvmlDeviceGetMaxPcieLinkWidth", card);
+  for (unsigned link = 0; link < most_links; ++link) {
+    if (const auto active = ask<int>("nvmlDeviceGetNvLinkState", card, link)) {
+      health.nvlinks = health.nvlinks.value_or(0) + *active;
+      health.most_nvlinks = health.most_nvlinks.value_or(0) + 1;
+    }
+  }
   return health;
 }
 

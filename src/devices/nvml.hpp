@@ -17,6 +17,9 @@ bool in_use(const std::string& uuid);
 /// "580.65.06"
 std::optional<std::string> driver_version();
 
+/// What the card has used since the driver was loaded.
+std::optional<double> joules_of(const std::string& uuid);
+
 struct Health {
   std::optional<int> celsius;
   /// Whether the clock is being held down: by the power limit, which is usual under full load, or
@@ -24,6 +27,17 @@ struct Health {
   std::optional<bool> power_capped, throttled;
   /// Since the driver was loaded.
   std::optional<Index> corrected_errors, uncorrected_errors;
+  /// Rows of memory that have been replaced by spares; whether one waits for a reset, or has found
+  /// no spare.
+  std::optional<Index> remapped_rows;
+  std::optional<bool> remap_pending, remap_failed;
+  /// Each as it is now, and at most. An idle card lowers its clocks and its PCIe generation.
+  std::optional<int> megahertz, most_megahertz;
+  std::optional<int> memory_megahertz, most_memory_megahertz;
+  std::optional<int> watts, most_watts;
+  std::optional<int> pcie_generation, most_pcie_generation;
+  std::optional<int> pcie_lanes, most_pcie_lanes;
+  std::optional<int> nvlinks, most_nvlinks;
 };
 Health health_of(const std::string& uuid);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "comm/gpu_memory.hpp"
 #include "core/text.hpp"
 
 namespace windward {
@@ -94,8 +95,7 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
   const Index depth = team.ranks().min(std::min(
       choose_depth(numerics, tile, kernel_for(most), travels, link ? link->latency : usual_latency),
       most));
-  const bool taken =
-      link || (team.on_gpus() && !team.ranks().any(!team.ranks().takes_gpu_memory()));
+  const bool taken = link || (team.on_gpus() && takes_gpu_memory(team.ranks()));
   return {decomposition,
           depth,
           kernel_for(depth),

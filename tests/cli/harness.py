@@ -132,3 +132,10 @@ def peak_memory(*args, ranks=1):
 def planted(fault):
     """Options that run a command with a fault in one worker's device; see faulty_main.cpp."""
     return {"program": "windward_faulty", "env": {"WINDWARD_FAULT": fault}}
+
+
+def with_nvml(**readings):
+    """An environment in which NVML knows every device, cores too; see stand_in_nvml.cpp."""
+    paths = [str(BIN / "stand-ins"), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+    named = {f"WINDWARD_NVML_{name.upper()}": str(value) for name, value in readings.items()}
+    return {"LD_LIBRARY_PATH": ":".join(paths), **named}
