@@ -23,6 +23,11 @@ windward_configure(nvidia-ml)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY
                                                        ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-ins)
 
+add_library(slow_disk SHARED support/slow_disk.cpp)
+windward_configure(slow_disk)
+set_target_properties(slow_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                                           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/stand-ins)
+
 # Programs that link this can be shown one GPU as several.
 add_library(windward_several_gpus INTERFACE)
 if(WINDWARD_WITH_CUDA)
@@ -41,13 +46,14 @@ target_link_libraries(windward_faulty PRIVATE windward_several_gpus)
 
 # The folders of C++ tests mirror those of src/.
 windward_test_program(unit_tests exact/accumulator_test.cpp core/*_test.cpp reference/*_test.cpp
-                      devices/*_test.cpp formula/*_test.cpp run/*_test.cpp)
+                      devices/*_test.cpp formula/*_test.cpp run/*_test.cpp watch/*_test.cpp
+                      check/*_test.cpp)
 windward_test(unit COMMAND $<TARGET_FILE:unit_tests> LABELS unit)
 if(WINDWARD_WITH_CUDA)
   windward_test_program(device_sum_tests exact/device_sum_test.cpp)
   windward_test(exact.cuda COMMAND $<TARGET_FILE:device_sum_tests> BACKEND cuda LABELS unit)
 endif()
 
-foreach(folder solver cli cluster install)
+foreach(folder solver cli cluster hosts install)
   add_subdirectory(${folder})
 endforeach()

@@ -184,6 +184,16 @@ Request parse_command_line(int argc, const char* const* argv,
   for (const auto& command : commands) {
     Arguments arguments(*app.add_subcommand(command->name(), command->summary()));
     command->declare(arguments);
+    const std::string usual =
+        command->timeout == 600 ? "10m" : fmt::format("{}s", command->timeout);
+    arguments.option("--timeout", "TIME",
+                     "Give up on a rank, device or file that shows no life for so long (default: " +
+                         usual + "; 0 is never)",
+                     [&command](const std::string& text) {
+                       command->timeout = Arguments::parse_duration(text);
+                       if (command->timeout > 0 && command->timeout < 0.5)
+                         throw InputError("must be at least 0.5 s, or 0 for never");
+                     });
     arguments.flag("--json", json, "Print one JSON object instead of the summary");
   }
   try {

@@ -9,6 +9,7 @@
 #include "comm/communicator.hpp"
 #include "core/stopwatch.hpp"
 #include "team/claim.hpp"
+#include "watch/hang.hpp"
 
 namespace windward {
 
@@ -20,6 +21,8 @@ struct Outcome {
   Json json = Json::object();
   /// Why the code is `failed`.
   std::vector<std::string> failures;
+  /// Whether a thread is still stuck in a device, so that nothing can be tidied away.
+  bool stuck = false;
 };
 
 struct Context {
@@ -41,6 +44,12 @@ class Command {
   virtual void declare(Arguments& arguments) = 0;
   /// Called on every rank.
   virtual Outcome execute(const Context& context) = 0;
+  /// Called instead of its end, on one rank and by another thread, if the job hangs.
+  virtual Outcome give_up(const Hang& hang);
+
+  /// In seconds: `--timeout`, and `--max-time` where there is one.
+  double timeout = 600;
+  std::optional<double> most_seconds;
 };
 
 std::unique_ptr<Command> make_run_command();

@@ -170,7 +170,8 @@ class DevicesCommand final : public Command {
     const std::string lack = ranks.first_text(
         node.lack().empty() ? "" : fmt::format("on {}, {}", host_name(), node.lack()));
     if (!lack.empty()) outcome.json.set("reason", lack);
-    const std::string shortfall = ranks.first_text(node.shortfall());
+    std::string shortfall = team_.wrong_node_count(ranks);
+    if (shortfall.empty()) shortfall = ranks.first_text(node.shortfall());
     if (!shortfall.empty() || (options.backend == Backend::cuda && !lack.empty())) {
       outcome.code = ExitCode::machine;
       outcome.failures.push_back(shortfall.empty() ? "no GPU meets the requirements: " + lack

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -14,7 +15,10 @@
 
 #include "app/command.hpp"
 #include "comm/job.hpp"
+#include "core/waiting.hpp"
 #include "run/stop_request.hpp"
+#include "watch/watchdog.hpp"
+#include "watch/watched_device.hpp"
 #include "windward/version.hpp"
 
 namespace windward {
@@ -92,9 +96,7 @@ void catch_failing_threads(const Job& job, bool as_json) {
   });
 }
 
-}  // namespace
-
-int run_program(int argc, const char* const* argv, const DeviceFactory& factory) {
+void prepare_process() {
   // Going over a file-size limit then fails the write, as a full disk does, instead of killing us.
   std::signal(SIGXFSZ, SIG_IGN);
   // Likewise for a pipe whose reader has gone.
@@ -108,27 +110,104 @@ int run_program(int argc, const char* const* argv, const DeviceFactory& factory)
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     mallopt(M_ARENA_MAX, 1);
 #endif
+}
+
+/// One process's way from its command line to its exit code.
+class Program {
+ public:
+  Program(int argc, const char* const* argv)
+      : words_(argv, argc), as_json_(given("--json")), request_(parse()), watchdog_(duty()) {
+    const Waiting waiting(Awaited::ranks, "MPI to start");
+    job_ = std::make_unique<Job>(given("--overlap-output"));
+  }
+
+  int run(const DeviceFactory& factory) {
+    catch_failing_threads(*job_, as_json_);
+    int code = 0;
+    try {
+      code = static_cast<int>(execute(factory));
+      watchdog_.leave();
+    } catch (const std::exception&) {
+      owes_report_ = false;
+      watchdog_.leave();
+      code = fail(*job_, current_error(), as_json_);
+    }
+    const Waiting waiting(Awaited::ranks, "MPI to end");
+    job_.reset();
+    if (stuck_) std::_Exit(code);
+    return code;
+  }
+
+ private:
+  [[nodiscard]] bool given(std::string_view flag) const {
+    return std::ranges::count(words_, flag) > 0;
+  }
+
+  /// A bad command line is reported once MPI has started, so that only one rank does.
+  Request parse() {
+    try {
+      return parse_command_line(static_cast<int>(words_.size()), words_.data(), commands_);
+    } catch (const std::exception&) {
+      refusal_ = std::current_exception();
+      return {};
+    }
+  }
+
+  Watchdog::Duty duty() {
+    Command* const command = request_.command;
+    if (command == nullptr) return {};
+    const auto hurried = [this, most = command->most_seconds] {
+      return stop_requested() || (most && clock_.seconds() > *most);
+    };
+    return {command->timeout, hurried, [this, command](const Hang& hang) {
+              if (owes_report_) return print(command->give_up(hang), as_json_);
+              std::fprintf(stderr, "error: %s\n", hang.text().c_str());
+              return ExitCode::machine;
+            }};
+  }
+
+  ExitCode execute(const DeviceFactory& factory) {
+    const Communicator& ranks = job_->world();
+    const bool speaks = ranks.rank() == 0;
+    if (refusal_) std::rethrow_exception(refusal_);
+    if (request_.command == nullptr)
+      return !speaks || put_report(request_.text) ? ExitCode::ok : ExitCode::machine;
+
+    watchdog_.join(ranks);
+    owes_report_ = true;
+    const Outcome outcome = request_.command->execute({ranks, watched(factory), clock_, as_json_});
+    owes_report_ = false;
+    stuck_ = outcome.stuck;
+    const ExitCode code = speaks ? print(outcome, as_json_) : outcome.code;
+    return ranks.any(code != outcome.code) ? ExitCode::machine : code;
+  }
+
+  Stopwatch clock_;
+  std::span<const char* const> words_;
+  bool as_json_;
+  std::vector<std::unique_ptr<Command>> commands_ = all_commands();
+  std::exception_ptr refusal_;
+  Request request_;
+  std::atomic<bool> owes_report_ = false;
+  bool stuck_ = false;
+  Watchdog watchdog_;
+  std::unique_ptr<Job> job_;
+};
+
+}  // namespace
+
+Outcome Command::give_up(const Hang& hang) {
+  return {.code = ExitCode::machine,
+          .json = Json::object({{"hung_hosts", Json::list(hang.hosts)}}),
+          .failures = {"the job hangs: " + hang.text() +
+                       "; if that is only slowness, raise --timeout"}};
+}
+
+int run_program(int argc, const char* const* argv, const DeviceFactory& factory) {
+  prepare_process();
   // Before MPI starts, since a job's time may run out while it does.
   if (argc > 1 && std::string_view(argv[1]) == "run") catch_stop_signals();
-  const Stopwatch clock;
-  // MPI starts before the parse, and a bad command line is reported in JSON too.
-  const auto given = [&](std::string_view flag) { return std::count(argv, argv + argc, flag) > 0; };
-  const Job job(given("--overlap-output"));
-  const bool as_json = given("--json");
-  const bool speaks = job.world().rank() == 0;
-  catch_failing_threads(job, as_json);
-  try {
-    const auto commands = all_commands();
-    const Request request = parse_command_line(argc, argv, commands);
-    if (request.command == nullptr)
-      return static_cast<int>(!speaks || put_report(request.text) ? ExitCode::ok
-                                                                  : ExitCode::machine);
-    const Outcome outcome = request.command->execute({job.world(), factory, clock, as_json});
-    const ExitCode code = speaks ? print(outcome, as_json) : outcome.code;
-    return static_cast<int>(job.world().any(code != outcome.code) ? ExitCode::machine : code);
-  } catch (const std::exception&) {
-    return fail(job, current_error(), as_json);
-  }
+  return Program(argc, argv).run(factory);
 }
 
 }  // namespace windward

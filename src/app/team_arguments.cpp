@@ -1,6 +1,7 @@
 #include "app/team_arguments.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <set>
@@ -47,6 +48,8 @@ void TeamArguments::declare(Arguments& arguments) {
       "Use only each node's best GPUs: least loaded, then fastest, then most free memory");
   arguments.whole("--expect-gpus", options_.expected_gpus, 0, most_workers,
                   "Fail unless every node has so many usable GPUs");
+  arguments.whole("--expect-nodes", expected_nodes_, 1, 1'000'000,
+                  "Fail unless the job spans so many nodes");
 }
 
 DeviceOptions TeamArguments::options() const {
@@ -58,7 +61,21 @@ DeviceOptions TeamArguments::options() const {
   return options;
 }
 
+std::string TeamArguments::wrong_node_count(const Communicator& ranks) const {
+  if (!expected_nodes_) return "";
+  const std::vector<std::string> of_ranks = ranks.all_gather(host_name());
+  const std::set<std::string> hosts(of_ranks.begin(), of_ranks.end());
+  if (std::ssize(hosts) == *expected_nodes_) return "";
+  return fmt::format(
+      "the job spans {}{}, and --expect-nodes is {}; check the launcher's list of hosts, and how "
+      "it places ranks",
+      count_text(std::ssize(hosts), "node"),
+      hosts.size() <= 8 ? fmt::format(" ({})", fmt::join(hosts, ", ")) : "", *expected_nodes_);
+}
+
 Team TeamArguments::assemble(const Context& context) const {
+  if (const std::string why = wrong_node_count(context.ranks); !why.empty())
+    throw MachineError(why);
   Team team(context.ranks, options(), context.factory);
   if (!team.warning().empty()) warn(context.ranks, team.warning());
 

@@ -13,11 +13,14 @@ class TeamArguments {
 
   /// Throws an InputError for options that contradict each other.
   [[nodiscard]] DeviceOptions options() const;
+  /// Collective. What is amiss, if the job spans other than `--expect-nodes`.
+  [[nodiscard]] std::string wrong_node_count(const Communicator& ranks) const;
   /// Collective. It warns of too few cores, and notes shared GPUs.
   [[nodiscard]] Team assemble(const Context& context) const;
 
  private:
   DeviceOptions options_;
+  std::optional<Index> expected_nodes_;
 };
 
 }  // namespace windward

@@ -1,1 +1,1 @@
-windward_library(check COLD PUBLIC windward_bench PRIVATE nlohmann_json::nlohmann_json)
+windward_library(check COLD PUBLIC windward_bench windward_watch PRIVATE nlohmann_json::nlohmann_json)

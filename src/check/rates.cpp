@@ -102,7 +102,7 @@ void test_rank_link(const Communicator& ranks, int other, bool leads, Device* de
     finding.condemn(Verdict::unusable, error.what());
   }
 
-  Messages messages(ranks);
+  Messages messages(ranks, "a test message");
   for (int i = 0; i < tries; ++i) {
     const double seconds = seconds_of([&] {
       for (const bool sends : {leads, !leads}) {

@@ -2,18 +2,22 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
 
 #include "core/stopwatch.hpp"
+#include "core/waiting.hpp"
 
 namespace windward {
 namespace {
 
 /// MPI counts are ints, so longer messages go in parts.
 constexpr std::size_t most_per_call = std::size_t{1} << 26;
+
+Waiting for_all_ranks() { return {Awaited::ranks, "all ranks to meet"}; }
 
 template <class T, class Post>
 void in_parts(std::span<T> values, Post post) {
@@ -38,6 +42,7 @@ bool Communicator::takes_threads() const {
 Communicator Communicator::node() const {
   if (size_ == 1) return *this;
   MPI_Comm handle = MPI_COMM_NULL;
+  const Waiting waiting = for_all_ranks();
   MPI_Comm_split_type(handle_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &handle);
   return owning(handle);
 }
@@ -45,6 +50,7 @@ Communicator Communicator::node() const {
 Communicator Communicator::duplicate() const {
   if (size_ == 1) return *this;
   MPI_Comm handle = MPI_COMM_NULL;
+  const Waiting waiting = for_all_ranks();
   MPI_Comm_dup(handle_, &handle);
   return owning(handle);
 }
@@ -86,15 +92,18 @@ double Communicator::timed(const std::function<void()>& work) const {
 }
 
 void Communicator::barrier() const {
+  const Waiting waiting = for_all_ranks();
   if (size_ > 1) MPI_Barrier(handle_);
 }
 
 double Communicator::max(double value) const {
+  const Waiting waiting = for_all_ranks();
   if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, handle_);
   return value;
 }
 
 Index Communicator::max(Index value) const {
+  const Waiting waiting = for_all_ranks();
   if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT64_T, MPI_MAX, handle_);
   return value;
 }
@@ -102,6 +111,7 @@ Index Communicator::max(Index value) const {
 void Communicator::sum(std::span<std::int64_t> values) const {
   if (size_ == 1) return;
   in_parts(values, [&](std::int64_t* part, int count) {
+    const Waiting waiting = for_all_ranks();
     MPI_Allreduce(MPI_IN_PLACE, part, count, MPI_INT64_T, MPI_SUM, handle_);
   });
 }
@@ -120,8 +130,10 @@ Accumulator Communicator::sum(const Accumulator& mine) const {
 std::string Communicator::broadcast(std::string text, int root) const {
   if (size_ == 1) return text;
   text.resize(max(Index{rank_ == root ? std::ssize(text) : 0}));
-  in_parts(std::span(text),
-           [&](char* part, int count) { MPI_Bcast(part, count, MPI_CHAR, root, handle_); });
+  in_parts(std::span(text), [&](char* part, int count) {
+    const Waiting waiting = for_all_ranks();
+    MPI_Bcast(part, count, MPI_CHAR, root, handle_);
+  });
   return text;
 }
 
@@ -132,6 +144,7 @@ std::string Communicator::first_text(const std::string& text) const {
 
 std::vector<std::string> Communicator::all_gather(const std::string& text) const {
   if (size_ == 1) return {text};
+  const Waiting waiting = for_all_ranks();
   const auto length = static_cast<int>(text.size());
   std::vector<int> lengths(size_);
   MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, handle_);
@@ -147,12 +160,14 @@ std::vector<std::string> Communicator::all_gather(const std::string& text) const
 
 void Messages::send(int rank, std::span<const double> values) {
   in_parts(values, [&](const double* part, int count) {
+    peers_.push_back(rank);
     MPI_Isend(part, count, MPI_DOUBLE, rank, 0, handle_, &requests_.emplace_back());
   });
 }
 
 void Messages::receive(int rank, std::span<double> values) {
   in_parts(values, [&](double* part, int count) {
+    peers_.push_back(rank);
     MPI_Irecv(part, count, MPI_DOUBLE, rank, 0, handle_, &requests_.emplace_back());
   });
 }
@@ -161,21 +176,47 @@ bool Messages::test() {
   int done = 1;
   if (!requests_.empty())
     MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
-  if (done != 0) requests_.clear();
-  return done != 0;
+  if (done == 0) return false;
+  requests_.clear();
+  peers_.clear();
+  return true;
 }
 
 void Messages::wait() {
-  if (requests_.empty()) return;
-  MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+  std::vector<int> finished(requests_.size());
+  // Some at a time, so that it is known who is still awaited.
+  for (std::vector<int> late; !(late = late_ranks()).empty();) {
+    const Waiting waiting(Awaited::ranks, content_, late);
+    const double seconds = seconds_of([&] {
+      int count = 0;
+      MPI_Waitsome(static_cast<int>(requests_.size()), requests_.data(), &count, finished.data(),
+                   MPI_STATUSES_IGNORE);
+    });
+    for (const int rank : late) seconds_waited_[rank] += seconds;
+  }
   requests_.clear();
+  peers_.clear();
 }
 
-std::string host_name() {
-  if (const char* name = std::getenv("SLURMD_NODENAME")) return name;
+std::vector<int> Messages::late_ranks() const {
+  constexpr std::size_t most = 64;  // more than a rank has neighbours
+  std::vector<int> ranks;
+  for (std::size_t i = 0; i < requests_.size() && ranks.size() < most; ++i) {
+    if (requests_[i] != MPI_REQUEST_NULL && std::ranges::count(ranks, peers_[i]) == 0)
+      ranks.push_back(peers_[i]);
+  }
+  return ranks;
+}
+
+std::string network_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+std::string host_name() {
+  const char* const name = std::getenv("SLURMD_NODENAME");
+  return name != nullptr ? name : network_name();
 }
 
 }  // namespace windward

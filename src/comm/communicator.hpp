@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -82,7 +83,9 @@ class Communicator {
 /// Between two ranks, sends meet receives in the order that each were posted.
 class Messages {
  public:
-  explicit Messages(const Communicator& communicator) : handle_(communicator.handle()) {}
+  /// `content` names them, if they never come.
+  Messages(const Communicator& communicator, const char* content)
+      : handle_(communicator.handle()), content_(content) {}
 
   void send(int rank, std::span<const double> values);
   void receive(int rank, std::span<double> values);
@@ -90,12 +93,22 @@ class Messages {
   bool test();
   void wait();
   [[nodiscard]] bool in_flight() const { return !requests_.empty(); }
+  /// In all calls of `wait`, for each rank.
+  [[nodiscard]] const std::map<int, double>& seconds_waited() const { return seconds_waited_; }
 
  private:
+  [[nodiscard]] std::vector<int> late_ranks() const;
+
   MPI_Comm handle_;
+  const char* content_;
   std::vector<MPI_Request> requests_;
+  /// The other end of each.
+  std::vector<int> peers_;
+  std::map<int, double> seconds_waited_;
 };
 
+/// The name by which launchers find this host.
+std::string network_name();
 /// This node's name. Slurm's is preferred, since its nodes can share a host name.
 std::string host_name();
 

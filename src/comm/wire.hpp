@@ -17,15 +17,15 @@ struct Link {
 /// that a modelled link would take.
 class Wire {
  public:
-  Wire(const Communicator& ranks, std::optional<Link> model) : messages_(ranks), model_(model) {}
+  Wire(const Communicator& ranks, std::optional<Link> model)
+      : messages_(ranks, "halos"), model_(model) {}
 
   void send(int rank, std::span<const double> values);
   void receive(int rank, std::span<double> values);
   /// Whether all have gone and come. Large messages move only while this or `wait` is called.
   bool arrived();
   void wait();
-  /// Whether MPI may still use their memory.
-  [[nodiscard]] bool in_flight() const { return messages_.in_flight(); }
+  [[nodiscard]] const Messages& messages() const { return messages_; }
 
  private:
   Messages messages_;

@@ -2,6 +2,7 @@
 
 #include "backend/cuda/runtime.hpp"
 #include "core/error.hpp"
+#include "core/waiting.hpp"
 #include "devices/decide.hpp"
 #include "devices/detect.hpp"
 #include "devices/nvml.hpp"
@@ -87,6 +88,7 @@ std::optional<std::string> version_text(int version) {
 }  // namespace
 
 GpuInventory detect_gpus(bool in_detail) {
+  const Waiting waiting(Awaited::gpu, "the NVIDIA driver");
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess || count == 0) {
     return {{}, why_none(status)};

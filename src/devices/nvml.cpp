@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/shared_library.hpp"
+#include "core/waiting.hpp"
 
 namespace windward::nvml {
 namespace {
@@ -15,6 +16,7 @@ constexpr int insufficient_size = 7;
 
 template <class... Arguments>
 int call(const char* name, Arguments... arguments) {
+  const Waiting waiting(Awaited::gpu, "the NVIDIA driver");
   // The name without a version belongs to the development package, and is often absent.
   static const SharedLibrary library{"libnvidia-ml.so.1"};
   static const bool started = library.find<int()>("nvmlInit_v2") != nullptr &&

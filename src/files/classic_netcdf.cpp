@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "core/shared_library.hpp"
+#include "core/waiting.hpp"
 #endif
 
 namespace windward {
@@ -46,6 +47,7 @@ class ClassicFile {
  public:
   explicit ClassicFile(const std::filesystem::path& path) : name_(path.string()) {
     if (!library().loaded()) refuse_without_library(path);
+    const Waiting waiting(Awaited::file, name_);
     check(WINDWARD_NC(nc_open)(std::filesystem::canonical(path).c_str(), NC_NOWRITE, &id_));
   }
   ~ClassicFile() { WINDWARD_NC(nc_close)(id_); }
@@ -53,6 +55,7 @@ class ClassicFile {
   ClassicFile& operator=(const ClassicFile&) = delete;
 
   [[nodiscard]] int id() const { return id_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
 
   void check(int status) const {
     if (status == NC_NOERR) return;
@@ -217,6 +220,7 @@ class ClassicArray final : public StoredArray {
   void get(Function function, const hdf5::Slab& slab, T* values) const {
     const std::vector<std::size_t> start(slab.start.begin(), slab.start.end());
     const std::vector<std::size_t> count(slab.count.begin(), slab.count.end());
+    const Waiting waiting(Awaited::file, file_->name());
     file_->check(function(file_->id(), id_, start.data(), count.data(), values));
   }
 

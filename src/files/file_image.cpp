@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "core/error.hpp"
+#include "core/waiting.hpp"
 #include "files/pending_file.hpp"
 
 namespace windward {
@@ -19,6 +20,7 @@ namespace fs = std::filesystem;
 
 /// Shorter, if the file ends first.
 std::string read_bytes(const fs::path& path, const ByteRange& range) {
+  const Waiting waiting(Awaited::file, path.native());
   std::ifstream file(path, std::ios::binary);
   std::string bytes(range.second, '\0');
   file.seekg(range.first).read(bytes.data(), range.second);
@@ -85,6 +87,7 @@ bool image_fits(const fs::path& path, const std::string& image) {
 }
 
 void restore_image(const fs::path& path, const std::string& image) {
+  const Waiting waiting(Awaited::file, path.native());
   std::string_view rest = image;
   fs::resize_file(path, take_number(rest));
   take_piece(rest);

@@ -68,6 +68,7 @@ Id write_access(const Communicator& ranks) {
 /// layers do not. So if such a name fails, it is tried again with the kind spelled out.
 Id open_to_write(const std::filesystem::path& path, const Communicator& ranks,
                  const std::function<hid_t(const char*)>& open) {
+  const Waiting waiting(ranks.size() > 1 ? Awaited::shared_file : Awaited::file, path.native());
   if (ranks.size() == 1 || path.native().find(':') == std::string::npos)
     return Id(open(path.c_str()));
   const std::filesystem::path plain = "." / path;  // which cannot begin like a kind
@@ -116,6 +117,7 @@ void Object::fail(const std::string& doing) const {
 }
 
 void Object::set(const std::string& name, hid_t type, const void* value) {
+  const Waiting waiting = wait();
   const std::string doing = "writing the attribute " + name;
   Id attribute;
   if (H5Aexists(id(), name.c_str()) > 0) {
@@ -191,6 +193,7 @@ Shape Dataset::shape() const {
 Id Dataset::type() const { return Id(check(H5Dget_type(id()), "reading a type")); }
 
 std::pair<Index, Index> Dataset::chunk_at(const Shape& start) const {
+  const Waiting waiting = wait();
   haddr_t offset = 0;
   hsize_t bytes = 0;
   unsigned filters = 0;
@@ -207,16 +210,19 @@ Shape Dataset::chunk_shape() const {
 }
 
 void Dataset::resize(hsize_t length) {
+  const Waiting waiting = wait();
   Shape resized = shape();
   resized[0] = length;
   check(H5Dset_extent(id(), resized.data()), "making room for a snapshot");
 }
 
 void Dataset::make_scale(const std::string& name) {
+  const Waiting waiting = wait();
   check(H5DSset_scale(id(), name.c_str()), "making the coordinate " + name);
 }
 
 void Dataset::attach_scale(const Dataset& scale, unsigned dimension) {
+  const Waiting waiting = wait();
   check(H5DSattach_scale(id(), scale.id(), dimension), "attaching a coordinate");
 }
 
@@ -235,6 +241,7 @@ std::pair<Id, Id> Dataset::select(const Slab& slab) const {
 }
 
 void Dataset::write(const Slab& slab, hid_t type, const void* values) {
+  const Waiting waiting = wait();
   const auto [memory, file] = select(slab);
   const Id transfer(H5Pcreate(H5P_DATASET_XFER));
   if (context_.shared) H5Pset_dxpl_mpio(*transfer, H5FD_MPIO_COLLECTIVE);
@@ -244,12 +251,14 @@ void Dataset::write(const Slab& slab, hid_t type, const void* values) {
 }
 
 void Dataset::read(const Slab& slab, hid_t type, void* values) const {
+  const Waiting waiting = wait();
   if (std::ranges::count(slab.count, 0) > 0) return;
   const auto [memory, file] = select(slab);
   check(H5Dread(id(), type, *memory, *file, H5P_DEFAULT, values), "reading values");
 }
 
 File File::open(const std::filesystem::path& path) {
+  const Waiting waiting(Awaited::file, path.native());
   if (std::error_code ignored; std::filesystem::is_other(path, ignored)) {
     throw InputError(fmt::format("cannot read {}: it is not a plain file", path.string()));
   }
@@ -286,9 +295,12 @@ File File::create(const std::filesystem::path& path, const Communicator& ranks) 
 File::~File() {
   // Closing is collective, and while an exception passes the other ranks may be elsewhere.
   // It would also record the part of a write that failed; the last flush is the better state.
-  if (!context_.writing || std::uncaught_exceptions() == 0 || id() < 0) return;
-  id_.release();
-  skip_mpi_finalize();
+  if (context_.writing && std::uncaught_exceptions() > 0 && id() >= 0) {
+    id_.release();
+    skip_mpi_finalize();
+  }
+  const Waiting waiting = wait();
+  id_ = Id();
 }
 
 bool File::has(const std::string& name) const {
@@ -296,6 +308,7 @@ bool File::has(const std::string& name) const {
 }
 
 Dataset File::dataset(const std::string& name) const {
+  const Waiting waiting = wait();
   Id dataset(H5Dopen2(id(), name.c_str(), H5P_DEFAULT));
   if (*dataset < 0 && H5Oexists_by_name(id(), name.c_str(), H5P_DEFAULT) > 0 &&
       *Id(H5Gopen2(id(), name.c_str(), H5P_DEFAULT)) < 0) {
@@ -329,6 +342,7 @@ std::vector<std::string> File::dataset_names() const {
 
 Dataset File::create_dataset(const std::string& name, hid_t type, const Shape& shape,
                              const Shape& chunk) {
+  const Waiting waiting = wait();
   const auto rank = static_cast<int>(shape.size());
   const Id creation(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_attr_creation_order(*creation, in_creation_order);
@@ -354,8 +368,14 @@ void File::reserve_space(const Communicator& ranks, Index bytes) {
   ranks.on_rank_0([&] { claim_space(context_.file, bytes + structure_bytes); });
 }
 
-void File::close() { check(H5Fclose(id_.release()), "closing it"); }
+void File::close() {
+  const Waiting waiting = wait();
+  check(H5Fclose(id_.release()), "closing it");
+}
 
-void File::flush() { check(H5Fflush(id(), H5F_SCOPE_GLOBAL), "flushing"); }
+void File::flush() {
+  const Waiting waiting = wait();
+  check(H5Fflush(id(), H5F_SCOPE_GLOBAL), "flushing");
+}
 
 }  // namespace windward::hdf5

@@ -13,6 +13,7 @@
 
 #include "comm/communicator.hpp"
 #include "core/error.hpp"
+#include "core/waiting.hpp"
 
 namespace windward::hdf5 {
 
@@ -83,6 +84,9 @@ class Object {
     bool shared = false;
   };
   Object(Id id, Context context) : id_(std::move(id)), context_(std::move(context)) {}
+  [[nodiscard]] Waiting wait() const {
+    return {context_.shared ? Awaited::shared_file : Awaited::file, context_.file};
+  }
 
   Id id_;
   Context context_;

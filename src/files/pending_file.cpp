@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/waiting.hpp"
 
 namespace windward {
 namespace {
@@ -29,6 +30,7 @@ fs::path through_links(const fs::path& path) {
 }
 
 void sync_to_disk(const fs::path& path) {
+  const Waiting waiting(Awaited::file, path.native());
   const int file = open(path.c_str(), O_RDONLY);
   if (file < 0) fail(path, errno);
   const int cause = fsync(file) == 0 ? 0 : errno;
@@ -37,6 +39,7 @@ void sync_to_disk(const fs::path& path) {
 }
 
 void claim_space(const fs::path& path, std::int64_t bytes) {
+  const Waiting waiting(Awaited::file, path.native());
   const int file = open(path.c_str(), O_WRONLY);
   if (file < 0) fail(path, errno);
   const std::int64_t end = lseek(file, 0, SEEK_END);
@@ -47,6 +50,7 @@ void claim_space(const fs::path& path, std::int64_t bytes) {
 
 PendingFile::PendingFile(const fs::path& destination)
     : destination_(through_links(destination)), path_(path_for(destination)) {
+  const Waiting waiting(Awaited::file, path_.native());
   // A failure is left for the writer to meet, and to report in its own words.
   unlink(path_.c_str());
   file_ = open(path_.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -70,6 +74,7 @@ fs::path PendingFile::path_for(const fs::path& destination) {
 }
 
 void PendingFile::commit() {
+  const Waiting waiting(Awaited::file, destination_.native());
   if (!is_own()) {
     throw MachineError(fmt::format("cannot write {}: something else has removed or replaced {}",
                                    destination_.string(), path_.string()));

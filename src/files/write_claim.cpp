@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "comm/progress.hpp"
+#include "core/waiting.hpp"
 
 namespace windward {
 namespace {
@@ -146,6 +147,7 @@ bool write_claim_file(const fs::path& path, int flags, const std::string& text) 
 
 WriteClaim::WriteClaim(fs::path path, fs::path output, bool launched)
     : path_(std::move(path)), output_(std::move(output)), holder_(describe_this_process(launched)) {
+  const Waiting waiting(Awaited::file, path_.native());
   for (int unreadable = 0; !create();) {
     if (errno != EEXIST) {
       throw MachineError(fmt::format("cannot write {}: {}; check the disk's space and permissions",
@@ -177,6 +179,7 @@ WriteClaim::WriteClaim(fs::path path, fs::path output, bool launched)
 }
 
 WriteClaim::~WriteClaim() {
+  const Waiting waiting(Awaited::file, path_.native());
   release_.set_value();
   heart_.wait();
   if (read_claim(path_).value_or("").starts_with(holder_)) unlink(path_.c_str());
@@ -203,6 +206,7 @@ void WriteClaim::renew() {
 }
 
 void WriteClaim::confirm() {
+  const Waiting waiting(Awaited::file, path_.native());
   std::unique_lock lock(mutex_);
   if (std::chrono::system_clock::now() - renewed_ > 2 * beat_period) {
     lock.unlock();

@@ -41,7 +41,7 @@ HaloExchange::HaloExchange(const HaloPlan& plan, const Team& team,
 
 HaloExchange::~HaloExchange() {
   // After a failure in the middle of an exchange, MPI may use these until the job ends.
-  if (!wire_.in_flight()) return;
+  if (!wire_.messages().in_flight()) return;
   for (Mailbox& box : mailboxes_) {
     for (Buffer* buffer : {&box.outbox, &box.inbox, &box.pinned_outbox, &box.pinned_inbox})
       buffer->abandon();

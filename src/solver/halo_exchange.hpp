@@ -46,6 +46,7 @@ class HaloExchange {
   [[nodiscard]] Index bytes() const { return bytes_each_ * exchanges_; }
   /// Spent in `receive`, waiting for other ranks' messages.
   [[nodiscard]] double wait_seconds() const { return wait_seconds_; }
+  [[nodiscard]] const Messages& messages() const { return wire_.messages(); }
   /// Where halos are when they pass between workers: "host", "device" or "staged".
   [[nodiscard]] const char* transport() const;
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "backend/trace.hpp"
+#include "core/waiting.hpp"
 
 namespace windward {
 namespace {
@@ -65,18 +66,22 @@ void Solver::advance(Index count) {
   // Factors are evaluated for many exchanges at a time, since that has a cost to start.
   const Index batch = 256 * plan_.depth;
   for (const Index end = step_ + count; step_ < end;) {
+    const Stopwatch clock;
     const std::vector<Steps::Flow> flows =
         flows_of(problem_.schedule, step_, forcing_->prepare(step_, std::min(end, step_ + batch)));
+    flow_seconds_ += clock.seconds();
     for (Steps left{step_, flows}; left.size() > 0;) {
       // Passes that start on multiples of their length are seldom cut by the end of a hold.
       const Index late = problem_.numerics.changing ? step_ % plan_.depth : 0;
       const Index length = std::min(plan_.depth - late, left.size());
+      note_step(step_);
       advance_to_next_exchange(left.take(length));
       left = left.drop(length);
       step_ += length;
     }
   }
   team_.each([&](int worker) { team_.device(worker).finish(); });
+  note_step(step_);
   forcing_->rest();
 }
 
@@ -162,7 +167,7 @@ std::vector<Patch> Solver::gather(const std::vector<Wanted>& wanted) const {
   }
 
   // Only now, so that no failure can free a part that MPI is using.
-  Messages messages(team_.ranks());
+  Messages messages(team_.ranks(), "cells");
   for (Part& part : parts) {
     if (part.other == me) continue;
     part.result ? messages.receive(part.other, part.patch.values)

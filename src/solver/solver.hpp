@@ -42,6 +42,8 @@ class Solver {
   [[nodiscard]] const Team& team() const { return team_; }
   [[nodiscard]] const Tile& tile(int worker) const { return *tiles_[worker]; }
   [[nodiscard]] const HaloExchange& exchange() const { return *exchange_; }
+  /// The part of `advance` that went into getting the flow.
+  [[nodiscard]] double flow_seconds() const { return flow_seconds_; }
 
  private:
   void advance_to_next_exchange(Steps steps);
@@ -61,6 +63,7 @@ class Solver {
   std::array<bool, 3> shared_{};
   /// The passes that GPUs take over their interiors while the halos travel.
   Index lead_ = 1;
+  double flow_seconds_ = 0;
 };
 
 }  // namespace windward

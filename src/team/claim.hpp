@@ -17,6 +17,7 @@ struct Claim {
   int worker = 0;
   /// A CUDA ordinal; without one, the worker's own core.
   std::optional<int> gpu;
+  std::string uuid;
 };
 
 /// Makes that GPU current for the calling thread, and opens it.

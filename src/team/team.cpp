@@ -33,7 +33,7 @@ Team::Team(const Communicator& ranks, const DeviceOptions& options, const Device
   std::vector<WorkerInfo> mine;
   for (int i = 0; i < workers; ++i) {
     const Gpu* gpu = gpus ? &node.gpus()[i % node.gpus().size()] : nullptr;
-    claims_.push_back({first() + i, gpus ? std::optional(gpu->ordinal) : std::nullopt});
+    claims_.push_back(gpus ? Claim{first() + i, gpu->ordinal, gpu->uuid} : Claim{first() + i});
     mine.push_back(
         {ranks.rank(), i, host_name(), gpus ? gpu->uuid : "cpu", gpus ? gpu->name : processor});
   }

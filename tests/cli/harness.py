@@ -1,11 +1,13 @@
 """Runs the program as a user would."""
 
+import contextlib
 import json
 import os
 import re
 import shlex
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import h5py
@@ -139,3 +141,21 @@ def with_nvml(**readings):
     paths = [str(BIN / "stand-ins"), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
     named = {f"WINDWARD_NVML_{name.upper()}": str(value) for name, value in readings.items()}
     return {"LD_LIBRARY_PATH": ":".join(paths), **named}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def rank_process(rank):
+    """The process number of a rank of the job that runs in the working folder."""
+    marks = {f"{name}={rank}".encode() for name in ("PMIX_RANK", "PMI_RANK")}
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            ours = (process / "cwd").readlink() == Path.cwd()
+            if ours and marks & set((process / "environ").read_bytes().split(b"\0")):
+                return int(process.name)
+    raise LookupError(f"rank {rank} is not running")

@@ -10,12 +10,16 @@
 //   link     every copy in the transfer queue spoils a value
 //   broken   the device cannot be claimed
 //   crash    the third pass throws
+//   hang     the third pass never ends
+//   spin     the same, on a device that passes for a GPU, and keeps its thread busy meanwhile
+//   drag     every pass is done five times
 //   deaf     claiming the device loads a library that takes SIGUSR1 for itself
 
 #include <bit>
 #include <csignal>
 #include <cstdlib>
 #include <set>
+#include <thread>
 
 #include "app/command.hpp"
 #include "support/forwarding_device.hpp"
@@ -32,8 +36,12 @@ class FaultyDevice final : public ForwardingDevice {
   FaultyDevice(std::unique_ptr<Device> real, std::string kind)
       : ForwardingDevice(std::move(real)), kind_(std::move(kind)) {}
 
+  [[nodiscard]] bool asynchronous() const override {
+    return kind_ == "spin" || ForwardingDevice::asynchronous();
+  }
+
   void advance(const Pass& pass, Queue queue) override {
-    ForwardingDevice::advance(pass, queue);
+    for (int i = 0; i < (kind_ == "drag" ? 5 : 1); ++i) ForwardingDevice::advance(pass, queue);
     fields_.insert({pass.in - Layout::margin, pass.out - Layout::margin});
     if (pass.target.volume() == 1) return;  // a GPU warming up
     for (const Box& box : pass.boxes()) spoil(pass, box);
@@ -49,6 +57,9 @@ class FaultyDevice final : public ForwardingDevice {
       change(pass.out, pass.offset(box.lo), box.extents(), pass.stride, [](double) { return 0.0; });
     } else if (kind_ == "crash" && ++passes_ == 3) {
       throw MachineError("the planted crash");
+    } else if ((kind_ == "hang" || kind_ == "spin") && ++passes_ == 3) {
+      for (;;)
+        std::this_thread::sleep_for(std::chrono::milliseconds(kind_ == "hang" ? 100'000 : 1));
     }
   }
 

@@ -1,0 +1,1 @@
+windward_library(watch COLD PUBLIC windward_team)
