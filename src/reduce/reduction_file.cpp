@@ -7,6 +7,8 @@
 
 #include "comm/progress.hpp"
 
+#include "results/origin.hpp"
+
 namespace windward {
 namespace {
 
@@ -70,6 +72,7 @@ ReductionWriter::ReductionWriter(const std::filesystem::path& path, const Result
                                  Index count, bool integer)
     : pending_(path), file_(hdf5::File::create(pending_.path(), {})), integer_(integer) {
   write_header(file_, header);
+  write_provenance(file_, {});
   const hdf5::Shape batch{static_cast<hsize_t>(count)};
   hdf5::Dataset f = file_.create_dataset("f", H5T_STD_I64LE, batch);
   f.make_scale("f");

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core/hash.hpp"
+#include "results/origin.hpp"
 
 namespace windward {
 namespace {
@@ -75,6 +76,7 @@ void CheckpointWriter::commit(const RunState& state, const std::string& output_i
   header.kind = "checkpoint";
   header.status = Status::stopped;
   write_header(file_, header);
+  write_provenance(file_, ranks_);
   file_.set("dt", state.dt);
   file_.set("step", state.record.step);
   file_.set("time", state.record.time);

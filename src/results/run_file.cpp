@@ -1,5 +1,7 @@
 #include "results/run_file.hpp"
 
+#include "results/origin.hpp"
+
 namespace windward {
 namespace {
 
@@ -87,6 +89,7 @@ void RunWriter::create(const std::filesystem::path& path, const Communicator& ra
                        const Problem& problem, const ResultHeader& header, const Labels& labels) {
   hdf5::File file = hdf5::File::create(path, ranks);
   write_header(file, header);
+  write_provenance(file, ranks);
   file.set("dt", problem.schedule.dt);
   file.set("largest_absolute_sum", 0.0);
   create_datasets(file, ranks, problem.grid, problem.schedule.snapshots());
@@ -113,6 +116,8 @@ RunWriter::RunWriter(const std::filesystem::path& path, const Communicator& rank
 void RunWriter::rewind(const ResultHeader& header, Index snapshots) {
   write_status(file_, Status::running);
   write_header(file_, header);
+  keep_earlier_provenance(file_, header.launches.size() - 1);
+  write_provenance(file_, ranks_);
   steps_.resize(snapshots);
   times_.resize(snapshots);
   for (hdf5::Dataset* dataset : {&q_, &time_, &step_, &mass_, &digest_}) dataset->resize(snapshots);
