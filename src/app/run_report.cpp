@@ -108,6 +108,7 @@ void add_results(Table& lines, const RunReport& report) {
   lines.add(
       {"Speed", fmt::format("{} G updates/s, {} stepping", giga_text(report.updates_per_second()),
                             seconds_text(seconds.stepping))});
+  if (report.energy.known()) lines.add({"Energy", energy_text(report.energy, report.updates())});
   const std::string background =
       report.background_seconds > 0
           ? fmt::format(" ({} in the background)", seconds_text(report.background_seconds))
@@ -214,6 +215,7 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
                                    {"decayed", losses.decayed},
                                    {"outflow", losses.outflow}}));
     json.set("updates_per_second", report.updates_per_second());
+    json.set_all(energy_json(report.energy, report.updates()));
     halo.set("bytes", report.halo_bytes);
     halo.set("wait_seconds", report.halo_wait_seconds);
     halo.set("transport", report.halo_transport);

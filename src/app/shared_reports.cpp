@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "core/text.hpp"
+#include "results/origin.hpp"
 
 namespace windward {
+
+Json provenance_json() { return Json::parse(provenance_text()); }
 
 std::string team_text(const Team& team) {
   return fmt::format("{}, {} on {}{}", team.backend(), count_text(team.owners().tiles(), "worker"),
@@ -15,7 +19,10 @@ std::string team_text(const Team& team) {
 }
 
 Json team_json(const Team& team) {
+  std::set<std::string> hosts;
+  for (const WorkerInfo& worker : team.roster()) hosts.insert(worker.host);
   Json json = Json::object({{"backend", team.backend()},
+                            {"nodes", std::ssize(hosts)},
                             {"ranks", team.ranks().size()},
                             {"workers", team.owners().tiles()}});
   if (!team.reason().empty()) json.set("backend_reason", team.reason());
@@ -67,6 +74,27 @@ Json seconds_json(const Seconds& seconds) {
                        {"verify", seconds.verify},
                        {"output", seconds.output},
                        {"total", seconds.total}});
+}
+
+std::string energy_text(const Energy& energy, double updates) {
+  if (!energy.known()) return "unknown: " + energy.lack;
+  return fmt::format("{} J at {} W, {} G updates/J", count_text(std::llround(energy.joules())),
+                     count_text(std::llround(energy.watts)), giga_text(updates / energy.joules()));
+}
+
+Json energy_json(const Energy& energy, double updates, const std::string& name) {
+  if (!energy.known()) return Json::object({{name, Json()}, {name + "_reason", energy.lack}});
+  return Json::object({{name, Json::object({{"joules", energy.joules()},
+                                            {"updates_per_joule", updates / energy.joules()},
+                                            {"watts", energy.watts}})}});
+}
+
+void EnergyTotal::add(const Energy& more, double its_updates) {
+  const double joules = energy.joules() + more.joules();
+  if (pieces++ == 0 || energy.known()) energy.lack = more.lack;
+  energy.seconds += more.seconds;
+  if (energy.known()) energy.watts = joules / energy.seconds;
+  updates += its_updates;
 }
 
 std::string giga_text(double rate) {

@@ -7,6 +7,7 @@ void March::go() {
   for (;;) {
     const Index step = simulation_.step();
     const Duties due = duties_at(step);
+    if (due.last) report_.energy = energy_.finish();
     verify(step, due);
     record(step, due);
     if (due.last) return;
@@ -29,7 +30,8 @@ March::March(Simulation& simulation, Verifier* verifier, Recorder& recorder, Sto
       pace_(Engine::solver(simulation).plan().depth, 1),
       reference_pace_(1, divide_up(Index{1} << 25, report.grid.box().volume())),
       verified_step_(simulation.step()),
-      subnormals_(Engine::solver(simulation).team()) {}
+      subnormals_(Engine::solver(simulation).team()),
+      energy_(Engine::solver(simulation).team()) {}
 
 March::Duties March::duties_at(Index step) const {
   const bool last = step == stops_.last_step || ranks_.any(stops_.asked());
@@ -71,6 +73,7 @@ void March::record(Index step, const Duties& due) {
 void March::advance(Index steps) {
   subnormals_.before();
   const double took = ranks_.timed([&] { simulation_.advance(steps); });
+  energy_.count(took);
   if (const auto warning = subnormals_.after(); warning && !quiet_) warn(ranks_, *warning);
   pace_.learn(steps, took);
   report_.seconds.stepping += took;

@@ -21,7 +21,7 @@ struct Stops {
 /// Takes a simulation through one launch's steps. Collective.
 class March {
  public:
-  /// The verifier may be null. Times are added to the report.
+  /// The verifier may be null. Times and energy are added to the report.
   March(Simulation& simulation, Verifier* verifier, Recorder& recorder, Stops stops, bool quiet,
         RunReport& report);
 
@@ -54,6 +54,7 @@ class March {
   Pace reference_pace_;
   Index verified_step_;
   SubnormalWatch subnormals_;
+  EnergyMeter energy_;
 };
 
 }  // namespace windward

@@ -58,10 +58,12 @@ void RunReport::add_times(const Solver& solver, const std::vector<double>& busy)
   halo_transport = solver.exchange().transport();
 }
 
+double RunReport::updates() const {
+  return static_cast<double>(grid.box().volume()) * static_cast<double>(steps - first_step);
+}
+
 double RunReport::updates_per_second() const {
-  const double updates =
-      static_cast<double>(grid.box().volume()) * static_cast<double>(steps - first_step);
-  return seconds.stepping > 0 ? updates / seconds.stepping : 0;
+  return seconds.stepping > 0 ? updates() / seconds.stepping : 0;
 }
 
 }  // namespace windward

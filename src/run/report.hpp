@@ -8,6 +8,7 @@
 #include "results/checkpoint.hpp"
 #include "results/job_options.hpp"
 #include "solver/solver.hpp"
+#include "team/energy.hpp"
 
 namespace windward {
 
@@ -53,6 +54,8 @@ struct RunReport {
   std::optional<ErrorNorms> error;
   VerifyReport verify;
   Seconds seconds;
+  /// Of the stepping.
+  Energy energy;
   /// Spent on snapshots in the background, beside the rest.
   double background_seconds = 0;
   Index halo_bytes = 0;
@@ -67,6 +70,8 @@ struct RunReport {
   /// Collective. `busy` is each of this rank's devices' time.
   void add_times(const Solver& solver, const std::vector<double>& busy);
 
+  /// Of this launch.
+  [[nodiscard]] double updates() const;
   [[nodiscard]] double updates_per_second() const;
 };
 
