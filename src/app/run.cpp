@@ -22,7 +22,7 @@ class RunCommand final : public Command {
     arguments.option("--max-time", "TIME",
                      "Stop with a checkpoint after so long, such as 90s or 1:30:00",
                      [this](const std::string& text) {
-                       options_.most_seconds = Arguments::parse_duration(text);
+                       most_seconds = options_.most_seconds = Arguments::parse_duration(text);
                      });
     arguments.whole("--max-steps", options_.most_steps, 0, most_steps,
                     "Stop with a checkpoint after so many steps of this launch");

@@ -43,7 +43,7 @@ std::string tiles_text(const RunReport& report, bool dry_run) {
   }
   Table table("rrlllrr");
   table.add({"rank", "thread", "host", "device", "model", "cells", dry_run ? "memory" : "time"});
-  for (const auto& [worker, cells, bytes, seconds] : tiles) {
+  for (const auto& [worker, cells, bytes, seconds, wait_seconds] : tiles) {
     table.add({std::to_string(worker.rank), std::to_string(worker.thread), worker.host,
                worker.device, worker.model,
                cells.empty() ? "idle" : shape_text(cells.extents(), report.grid.dimensions),
@@ -118,11 +118,14 @@ void add_results(Table& lines, const RunReport& report) {
                          seconds_text(seconds.total), seconds_text(seconds.setup),
                          seconds_text(seconds.verify), seconds_text(seconds.output), background)});
   if (report.halo_bytes > 0) {
-    lines.add(
-        {"Halos", fmt::format("{} by {} transport, {} waiting for other ranks",
-                              bytes_text(static_cast<double>(report.halo_bytes)),
-                              report.halo_transport, seconds_text(report.halo_wait_seconds))});
+    const auto [least, most] = std::ranges::minmax(report.tiles, {}, &TileReport::wait_seconds);
+    lines.add({"Halos",
+               fmt::format("{} by {} transport, {} waiting for other ranks; tiles waited {} to {}",
+                           bytes_text(static_cast<double>(report.halo_bytes)),
+                           report.halo_transport, seconds_text(report.halo_wait_seconds),
+                           seconds_text(least.wait_seconds), seconds_text(most.wait_seconds))});
   }
+  if (report.holdup) lines.add({"Held up", report.holdup->text});
   lines.add({"Mass", fmt::format("{:.15g} at first, {:.15g} at last", report.initial_mass,
                                  report.final_mass)});
   if (report.numerics.emits || report.numerics.decays || !report.numerics.is_closed())
@@ -133,6 +136,14 @@ void add_results(Table& lines, const RunReport& report) {
   }
   lines.add({"Digest", digest_text(report.digest)});
   lines.add({"Verify", verify_text(report.verify, "updates")});
+}
+
+Json holdup_json(const Holdup& holdup) {
+  return Json::object({{"kind", holdup.kind},
+                       {"ranks", Json::list(holdup.ranks)},
+                       {"hosts", Json::list(holdup.hosts)},
+                       {"seconds", holdup.seconds},
+                       {"message", holdup.text}});
 }
 
 }  // namespace
@@ -216,6 +227,7 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
                                    {"outflow", losses.outflow}}));
     json.set("updates_per_second", report.updates_per_second());
     json.set_all(energy_json(report.energy, report.updates()));
+    json.set("holdup", report.holdup ? holdup_json(*report.holdup) : Json());
     halo.set("bytes", report.halo_bytes);
     halo.set("wait_seconds", report.halo_wait_seconds);
     halo.set("transport", report.halo_transport);
@@ -234,7 +246,8 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
                      .set("first_cell", vector_json(tile.cells.lo, dimensions))
                      .set("cells", vector_json(tile.cells.extents(), dimensions))
                      .set("bytes", tile.bytes)
-                     .set("seconds", tile.seconds));
+                     .set("seconds", tile.seconds)
+                     .set("wait_seconds", tile.wait_seconds));
   }
   return json.set("halo", halo).set("tiles", tiles);
 }

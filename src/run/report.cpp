@@ -52,7 +52,12 @@ void RunReport::judge(const Problem& problem, const RunState& state,
 void RunReport::add_times(const Solver& solver, const std::vector<double>& busy) {
   const Communicator& ranks = solver.team().ranks();
   const std::vector<double> all = ranks.concatenate(busy);
-  for (std::size_t i = 0; i < all.size(); ++i) tiles[i].seconds = all[i];
+  const Waits waits = waits_of(solver, all, seconds.stepping);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    tiles[i].seconds = all[i];
+    tiles[i].wait_seconds = waits.tiles[i];
+  }
+  holdup = waits.holdup;
   halo_bytes = ranks.sum(solver.exchange().bytes());
   halo_wait_seconds = ranks.max(solver.exchange().wait_seconds());
   halo_transport = solver.exchange().transport();

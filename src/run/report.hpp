@@ -7,6 +7,7 @@
 #include "problem/totals.hpp"
 #include "results/checkpoint.hpp"
 #include "results/job_options.hpp"
+#include "run/holdup.hpp"
 #include "solver/solver.hpp"
 #include "team/energy.hpp"
 
@@ -15,9 +16,10 @@ namespace windward {
 struct TileReport {
   WorkerInfo worker;
   Box cells;
-  /// Its device's memory, and its time spent advancing.
+  /// Its device's memory, and its time spent advancing and waiting.
   double bytes = 0;
   double seconds = 0;
+  double wait_seconds = 0;
 };
 
 /// The same on every rank.
@@ -61,6 +63,7 @@ struct RunReport {
   Index halo_bytes = 0;
   double halo_wait_seconds = 0;
   std::string halo_transport;
+  std::optional<Holdup> holdup;
 
   /// Collective. Fills in the plan, but for the output's size and the mode of verification.
   static RunReport of_plan(const Problem& problem, const Plan& plan, const Team& team,
