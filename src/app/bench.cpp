@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
+
+#include "app/bench_baseline.hpp"
 #include "app/rehearse.hpp"
+#include "app/score_report.hpp"
 #include "app/shared_options.hpp"
 #include "app/shared_reports.hpp"
 #include "app/table.hpp"
@@ -20,21 +24,54 @@ struct Ceilings {
   double fma_rate;
 };
 
+/// The lines that every summary but a rehearsal's begins with.
+Table describe_team(const Team& team, Outcome& outcome) {
+  Table lines("ll");
+  lines.add({"Backend", team_text(team)});
+  lines.add({"Device", team.roster().front().model});
+  outcome.json = team_json(team).set("model", team.roster().front().model);
+  return lines;
+}
+
+/// What else a baseline must share with this job, for their rates to be compared.
+Json conditions_json(const Team& team, const PlanOptions& plan) {
+  std::set<std::string> models;
+  for (const WorkerInfo& worker : team.roster()) models.insert(worker.model);
+  models.erase(team.roster().front().model);
+  return Json::object({{"other_models", Json::list(models)},
+                       {"layout", Json::object({{"split", Json::list(plan.split)},
+                                                {"steps_per_pass", plan.steps_per_pass},
+                                                {"halo_depth", plan.halo_depth},
+                                                {"stage_halos", plan.stage_halos}})}});
+}
+
 Ceilings measure_ceilings(const Team& team, Outcome& outcome) {
   // Far more than any cache holds, on a card or on a socket.
   const Index count = (Index{1} << (team.on_gpus() ? 27 : 26)) / team.size();
   const Ceilings ceilings{measure_copy_bandwidth(team, count), measure_fma_rate(team)};
-  Table lines("ll");
-  lines.add({"Backend", team_text(team)});
-  lines.add({"Device", team.roster().front().model});
+  Table lines = describe_team(team, outcome);
   lines.add({"Copy", giga_text(ceilings.bandwidth) + " GB/s, read and written"});
   lines.add({"FP64", giga_text(ceilings.fma_rate) + " G fused multiply-adds/s"});
   outcome.summary = lines.text();
-  outcome.json = team_json(team)
-                     .set("model", team.roster().front().model)
-                     .set("copy_bytes_per_second", ceilings.bandwidth)
-                     .set("fma_per_second", ceilings.fma_rate);
+  outcome.json.set("copy_bytes_per_second", ceilings.bandwidth)
+      .set("fma_per_second", ceilings.fma_rate);
   return ceilings;
+}
+
+/// Gives a case's members, and adds its row if its energy is known.
+Json report_energy(const BenchCase& which, const AdvectionTiming& timing, Table& table) {
+  const MeteredWork& solver = timing.solver_energy;
+  const MeteredWork& baseline = timing.baseline_energy;
+  std::optional<double> saved;
+  if (solver.energy.known() && baseline.energy.known()) {
+    saved = 1 - baseline.updates_per_joule() / solver.updates_per_joule();
+    table.add({which.description, giga_text(baseline.updates_per_joule()),
+               fmt::format("{:.0f}", baseline.energy.watts), giga_text(solver.updates_per_joule()),
+               fmt::format("{:.0f}", solver.energy.watts), fmt::format("{:.1f}%", 100 * *saved)});
+  }
+  return energy_json(solver.energy, solver.updates)
+      .set_all(energy_json(baseline.energy, baseline.updates, "baseline_energy"))
+      .set("energy_saved", saved);
 }
 
 /// Known for uniform upwind only: one operation for the cell, and one for each moving axis.
@@ -45,37 +82,51 @@ std::optional<double> arithmetic_limit(const Numerics& numerics, const Ceilings&
 
 void bench_advection(const std::vector<BenchCase>& cases, const BenchOptions& options,
                      const Team& team, const Ceilings& ceilings, Outcome& outcome) {
-  if (cases.empty()) return;
+  const char* const baseline_name = team.on_gpus() ? "one step" : "plain loop";
   Table table("lrrrrrrl");
-  table.add({"G updates/s", "cells", "roofline", team.on_gpus() ? "one step" : "plain loop",
-             "solver", "gain", "FP64 limit", "kernel"});
+  table.add({"G updates/s", "cells", "roofline", baseline_name, "solver", "gain", "FP64 limit",
+             "kernel"});
+  Table energies("lrrrrr");
+  energies.add({"G updates/J", baseline_name, "watts", "solver", "watts", "energy saved"});
+  EnergyTotal total;
   Json list = Json::list();
   Progress progress(team.ranks(), "case", 0, std::ssize(cases));
   Index done = 0;
   for (const BenchCase& which : cases) {
-    const auto [run, solver, baseline, baseline_bytes] = time_advection(which, options, team);
-    const double roofline = ceilings.bandwidth / baseline_bytes;
+    const AdvectionTiming timing = time_advection(which, options, team);
+    const RunReport& run = timing.run;
+    const double roofline = ceilings.bandwidth / timing.baseline_bytes;
     const auto limit = arithmetic_limit(run.numerics, ceilings);
     table.add({which.description, shape_text(run.grid.cells, which.dimensions), giga_text(roofline),
-               giga_text(baseline), giga_text(solver), fmt::format("{:.1f}x", solver / baseline),
+               giga_text(timing.baseline), giga_text(timing.solver),
+               fmt::format("{:.1f}x", timing.solver / timing.baseline),
                limit ? giga_text(*limit) : "",
                fmt::format("{}, {}", run.kernel.name, count_text(run.kernel.depth, "step"))});
     list.append(
         Json::object({{"name", which.name},
                       {"cells", Json::list(std::span(run.grid.cells).first(which.dimensions))},
                       {"roofline", roofline},
-                      {"baseline", baseline},
-                      {"solver", solver},
+                      {"baseline", timing.baseline},
+                      {"solver", timing.solver},
                       {"arithmetic_limit", limit},
                       {"kernel", run.kernel.name},
                       {"steps_per_pass", run.kernel.depth},
-                      {"verify", verify_json(run.verify)}}));
+                      {"verify", verify_json(run.verify)}})
+            .set_all(report_energy(which, timing, energies)));
+    total.add(timing.solver_energy.energy, timing.solver_energy.updates);
     for (const std::string& failure : run.failures) {
       outcome.failures.push_back(fmt::format("{}: {}", which.description, failure));
     }
     progress.show(++done);
   }
+  outcome.json.set_all(energy_json(total.energy, total.updates));
+  if (cases.empty()) return;
   outcome.summary += "\n" + table.text();
+  if (total.energy.known()) {
+    outcome.summary += "\n" + energies.text();
+  } else if (team.on_gpus()) {
+    outcome.summary += fmt::format("\nThe energy is unknown: {}\n", total.energy.lack);
+  }
   outcome.json.set("advection", list);
 }
 
@@ -122,35 +173,76 @@ class BenchCommand final : public Command {
                     "In each dot product (default: 2^28)");
     arguments.option("--seconds", "S", "About how long each timed run lasts (default: 0.25)",
                      [this](const std::string& text) {
-                       options_.seconds = std::min(Arguments::parse_positive(text), 1e6);
+                       seconds_ = std::min(Arguments::parse_positive(text), 1e6);
                      });
     arguments.whole("--repeats", repeats_, 1, 1000, "Timed runs for each median (default: 3)");
-    arguments.choice("--verify", options_.verify, verify_names,
-                     "How a first run of each case is checked (default: sampled)");
+    arguments.option("--verify", fmt::to_string(fmt::join(verify_names, "|")),
+                     "How a first run of each case is checked (default: sampled)",
+                     [this](const std::string& text) {
+                       verify_ =
+                           static_cast<VerifyMode>(Arguments::parse_choice(text, verify_names));
+                     });
+    arguments.flag("--score", score_, "Run a fixed workload, and print its figure of merit");
+    arguments.flag("--trial", trial_, "With --score: a second's trial of it, not a valid score");
+    baseline_.declare(arguments);
     rehearsal_.declare(arguments);
     team_.declare(arguments);
     declare_plan_options(arguments, options_.plan);
   }
 
   Outcome execute(const Context& context) override {
+    if (trial_ && !score_) throw InputError("--trial is for --score; give that too");
+    if (score_) refuse_other_workloads();
+    options_.seconds = seconds_.value_or(options_.seconds);
     options_.repeats = repeats_.value_or(options_.repeats);
-    std::vector<BenchCase> cases = advection_cases();
-    std::erase_if(cases, [&](const BenchCase& which) { return !wants(which.name, which.usual); });
-    if (rehearsal_.given()) {
-      team_.default_to_one_worker();
-      return rehearsal_.execute(cases, options_, team_.assemble(context));
-    }
+    options_.verify = verify_.value_or(options_.verify);
+    if (rehearsal_.given()) team_.default_to_one_worker();
+    baseline_.read(context.ranks);
 
     const Team team = team_.assemble(context);
-    Outcome outcome;
-    const Ceilings ceilings = measure_ceilings(team, outcome);
-    bench_advection(cases, options_, team, ceilings, outcome);
-    if (wants("reduce", true)) bench_reductions(values_.value_or(Index{1} << 28), team, outcome);
+    Outcome outcome = score_ ? score(team) : measure(team);
+    outcome.json.set_all(conditions_json(team, options_.plan));
+    baseline_.compare(outcome);
     if (!outcome.failures.empty()) outcome.code = ExitCode::failed;
     return outcome;
   }
 
  private:
+  void refuse_other_workloads() const {
+    for (const auto& [name, given] :
+         {std::pair("--case", !wanted_.empty()),
+          {"--cells", options_.side.has_value()},
+          {"--values", values_.has_value()},
+          {"--seconds", seconds_.has_value()},
+          {"--repeats", repeats_.has_value()},
+          {"--verify", verify_.has_value()},
+          {"--rehearse", rehearsal_.given()},
+          {"--steps-per-pass", options_.plan.steps_per_pass.has_value()},
+          {"--halo-depth", options_.plan.halo_depth.has_value()}}) {
+      if (given)
+        throw InputError(fmt::format(
+            "{} would change the fixed workload of --score; remove one of the two", name));
+    }
+  }
+
+  [[nodiscard]] Outcome score(const Team& team) const {
+    Outcome outcome;
+    outcome.summary = describe_team(team, outcome).text();
+    report_score(measure_score(trial_, options_.plan, team), trial_, outcome);
+    return outcome;
+  }
+
+  [[nodiscard]] Outcome measure(const Team& team) const {
+    std::vector<BenchCase> cases = advection_cases();
+    std::erase_if(cases, [&](const BenchCase& which) { return !wants(which.name, which.usual); });
+    if (rehearsal_.given()) return rehearsal_.execute(cases, options_, team);
+    Outcome outcome;
+    const Ceilings ceilings = measure_ceilings(team, outcome);
+    bench_advection(cases, options_, team, ceilings, outcome);
+    if (wants("reduce", true)) bench_reductions(values_.value_or(Index{1} << 28), team, outcome);
+    return outcome;
+  }
+
   [[nodiscard]] bool wants(const std::string& name, bool usual) const {
     if (wanted_.empty()) return rehearsal_.given() ? name == "oblique" : usual;
     return std::ranges::count(wanted_, name) + std::ranges::count(wanted_, "all") > 0;
@@ -158,7 +250,12 @@ class BenchCommand final : public Command {
 
   std::vector<std::string> wanted_;
   std::optional<Index> repeats_, values_;
+  std::optional<double> seconds_;
+  std::optional<VerifyMode> verify_;
+  bool score_ = false;
+  bool trial_ = false;
   BenchOptions options_;
+  BaselineArguments baseline_;
   RehearsalArguments rehearsal_;
   TeamArguments team_;
 };

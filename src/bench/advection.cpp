@@ -36,6 +36,29 @@ double bytes_per_update(const Stencil& stencil, bool sweeps_through_memory) {
   return 8.0 * (3 + stencil.axes + (stencil.axes == 1 ? 0 : 7 + 8 * (stencil.axes - 2)) + 4);
 }
 
+/// Timed runs are too short for the energy counter, so this repeats one, which gives its rate,
+/// until they are long enough together. Whoever asks for shorter ones than usual is spared that.
+MeteredWork metered(const std::function<double()>& timed_run, double updates,
+                    const BenchOptions& options, const Team& team) {
+  EnergyMeter meter(team);
+  if (const std::string lack = meter.lack(); !lack.empty()) return {{.lack = lack}};
+  if (options.seconds < BenchOptions{}.seconds)
+    return {
+        {.lack = "the runs were too short for the energy counter; give --seconds 0.25 or more"}};
+  MeteredWork work;
+  const auto repeat_for = [&](double seconds) {
+    for (; seconds > 0; work.updates += updates) {
+      const double took = updates / timed_run();
+      meter.count(took);
+      seconds -= took;
+    }
+  };
+  repeat_for(EnergyMeter::first_seconds);
+  repeat_for(1.2 * EnergyMeter::least_seconds);
+  work.energy = meter.finish();
+  return work;
+}
+
 }  // namespace
 
 /// The field starts random: zeros and constants can run faster than real data does.
@@ -181,6 +204,10 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
   }
   timing.solver = median(solver);
   timing.baseline = median(baseline);
+  timing.baseline_energy = metered([&] { return baseline_for(baseline_steps); },
+                                   cells * static_cast<double>(baseline_steps), options, team);
+  timing.solver_energy = metered([&] { return rate_of(fused, solver_steps); },
+                                 cells * static_cast<double>(solver_steps), options, team);
   const Stencil stencil = Stencil::of(outline);
   timing.baseline_bytes = bytes_per_update(stencil, plain && stencil.limited());
   return timing;

@@ -37,6 +37,13 @@ double rate_of(Simulation& simulation, Index steps);
 Index steps_for(double seconds, Simulation& simulation);
 double median(std::vector<double> values);
 
+struct MeteredWork {
+  Energy energy;
+  double updates = 0;
+
+  [[nodiscard]] double updates_per_joule() const { return updates / energy.joules(); }
+};
+
 struct AdvectionTiming {
   /// One of the solver's runs, with any failure of its verification.
   RunReport run;
@@ -45,6 +52,8 @@ struct AdvectionTiming {
   double baseline = 0;
   /// What the baseline must move through memory for each update.
   double baseline_bytes = 0;
+  /// Of a longer run of each.
+  MeteredWork solver_energy, baseline_energy;
 };
 
 /// Collective. Times the solver, as `run` drives it, in turn with a baseline that takes one step

@@ -39,13 +39,14 @@ class EnergyMeter {
   /// Call it as soon as a piece of work has taken so long. It is not collective, and may take
   /// milliseconds, so let the ranks meet before the next piece is timed.
   void count(double seconds);
+  /// Begins a stretch now, for a caller whose cards are already at the work that it will count.
+  void read();
   /// Collective. Call it as soon as the last piece is counted.
   Energy finish();
 
  private:
   /// Of this rank's cards together. It sets `lack` instead, if one has no counter.
   double joules_so_far(std::string& lack) const;
-  void read();
 
   const Communicator& ranks_;
   /// This rank's workers that are the first on their card.
