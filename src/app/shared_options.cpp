@@ -43,8 +43,15 @@ void declare_plan_options(Arguments& arguments, PlanOptions& plan) {
                   "At most this many steps in one pass over memory");
   arguments.whole("--halo-depth", plan.halo_depth, 1, most,
                   "At most this many steps between halo exchanges");
-  arguments.flag("--stage-halos", plan.stage_halos,
+  declare_halo_options(arguments, plan.halos);
+}
+
+void declare_halo_options(Arguments& arguments, HaloWish& wish) {
+  wish.by_flags = true;
+  arguments.flag("--stage-halos", wish.staged,
                  "Pass halos through host memory, even if MPI can take them from the GPU");
+  arguments.flag("--direct-halos", wish.direct,
+                 "Pass halos straight from the GPU, even without evidence that MPI can take them");
 }
 
 }  // namespace windward

@@ -32,5 +32,7 @@ struct DeckArguments {
 };
 
 void declare_plan_options(Arguments& arguments, PlanOptions& plan);
+/// Those of them that choose the path of messages.
+void declare_halo_options(Arguments& arguments, HaloWish& wish);
 
 }  // namespace windward

@@ -1,25 +1,49 @@
 #include "comm/gpu_memory.hpp"
 
-#include <dlfcn.h>
+#include <fmt/format.h>
 
-#include <cstdlib>
+#include <utility>
+
+#include "comm/gpu_support.hpp"
+#include "comm/last_words.hpp"
+#include "comm/progress.hpp"
 
 namespace windward {
 namespace {
 
-bool mpi_says_so() {
-  // Open MPI and MPICH have this function, if they know of CUDA at all. Cray's has the variable.
-  if (auto* const query =
-          reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")))
-    return query() == 1;
-  const char* const cray = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
-  return cray != nullptr && std::string_view(cray) == "1";
+/// Collective.
+bool has_evidence(const Communicator& ranks, int gpus, bool explains) {
+  static const GpuSupport support = ask_mpi_about_gpus();
+  const bool enough = gpus <= support.most_gpus;
+  if (!ranks.any(!enough)) return true;
+  // Somebody whose MPI is said to be GPU-aware will wonder.
+  const std::string doubt = ranks.first_text(enough ? "" : support.doubt);
+  static bool explained = false;
+  if (explains && !doubt.empty() && !std::exchange(explained, true)) {
+    note(ranks, fmt::format("halos pass through host memory, since {}; --direct-halos sends them "
+                            "from the GPU all the same",
+                            doubt));
+  }
+  return false;
 }
 
 }  // namespace
 
-bool takes_gpu_memory(const Communicator& ranks) {
-  return ranks.size() > 1 && !ranks.any(!mpi_says_so());
+bool sends_from_gpus(const Communicator& ranks, int gpus, const HaloWish& wish) {
+  if (wish.staged && wish.direct)
+    throw InputError("give --stage-halos or --direct-halos, not both");
+  const bool direct = gpus > 0 && ranks.size() > 1 && !wish.staged &&
+                      (wish.direct || has_evidence(ranks, gpus, wish.by_flags));
+  if (wish.by_flags) {
+    set_last_words(!direct
+                       ? ""
+                       : fmt::format("error: rank {} on {} crashed, and MPI was being given GPU "
+                                     "memory, which it may be unable to take; run with "
+                                     "--stage-halos{}",
+                                     ranks.rank(), host_name(),
+                                     wish.direct ? " in place of --direct-halos" : ""));
+  }
+  return direct;
 }
 
 }  // namespace windward

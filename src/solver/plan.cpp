@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "comm/gpu_memory.hpp"
+#include <set>
+
 #include "core/text.hpp"
 
 namespace windward {
@@ -44,6 +45,13 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, const Kernel& k
   return depth;
 }
 
+int gpus_of(const Team& team) {
+  std::set<std::string> cards;
+  for (int i = 0; i < team.size() && team.on_gpus(); ++i)
+    cards.insert(team.roster()[team.first() + i].device);
+  return static_cast<int>(cards.size());
+}
+
 }  // namespace
 
 Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
@@ -67,9 +75,8 @@ Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
   return split;
 }
 
-Memory message_memory(bool on_gpus, bool mpi_takes_gpu_memory, const PlanOptions& options) {
-  return !on_gpus || (mpi_takes_gpu_memory && !options.stage_halos) ? Memory::device
-                                                                    : Memory::pinned;
+Memory message_memory(const Communicator& ranks, int gpus, const HaloWish& wish) {
+  return sends_from_gpus(ranks, gpus, wish) || gpus == 0 ? Memory::device : Memory::pinned;
 }
 
 Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
@@ -95,12 +102,14 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
   const Index depth = team.ranks().min(std::min(
       choose_depth(numerics, tile, kernel_for(most), travels, link ? link->latency : usual_latency),
       most));
-  const bool taken = link || (team.on_gpus() && takes_gpu_memory(team.ranks()));
+  Memory messages = message_memory(team.ranks(), gpus_of(team), options.halos);
+  // A modelled link takes any memory.
+  if (link && !options.halos.staged) messages = Memory::device;
   return {decomposition,
           depth,
           kernel_for(depth),
           HaloPlan(numerics, decomposition, owners, team.ranks().rank(), depth),
-          message_memory(team.on_gpus(), taken, options),
+          messages,
           team.on_gpus(),
           team.on_gpus() && numerics.changing ? numerics.moving_axes() : 0,
           link};

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "comm/gpu_memory.hpp"
 #include "comm/halo_plan.hpp"
 #include "comm/wire.hpp"
 #include "core/decomposition.hpp"
@@ -24,8 +25,7 @@ struct PlanOptions {
   /// Upper limits.
   std::optional<Index> steps_per_pass;
   std::optional<Index> halo_depth;
-  /// Pass halos through host memory, even if MPI could take them from the GPU.
-  bool stage_halos = false;
+  HaloWish halos;
   std::optional<Rehearsed> rehearsed;
 };
 
@@ -33,8 +33,9 @@ struct PlanOptions {
 Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
                 const std::vector<Index>& given);
 
-/// Where messages to and from other ranks lie. A core's own memory is the host's.
-Memory message_memory(bool on_gpus, bool mpi_takes_gpu_memory, const PlanOptions& options);
+/// Collective. Where messages to and from other ranks lie, for a rank that works on so many GPUs.
+/// A core's own memory is the host's. See sends_from_gpus.
+Memory message_memory(const Communicator& ranks, int gpus, const HaloWish& wish);
 
 /// How a problem is laid out on a team.
 struct Plan {

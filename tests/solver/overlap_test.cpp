@@ -114,13 +114,6 @@ TEST(Messages, LieInEachWorkersOwnMemoryOfTheKindAskedFor) {
   EXPECT_EQ(fields[0].values, fields[1].values);
 }
 
-TEST(Messages, AreStagedUnlessMpiTakesGpuMemoryAndMay) {
-  EXPECT_EQ(message_memory(true, true, {}), Memory::device);
-  EXPECT_EQ(message_memory(true, true, {.stage_halos = true}), Memory::pinned);
-  EXPECT_EQ(message_memory(true, false, {}), Memory::pinned);
-  EXPECT_EQ(message_memory(false, false, {.stage_halos = true}), Memory::device);
-}
-
 // Every pass of a period goes ahead of the halos here, as it does behind a slow link.
 TEST(Interior, MayRunAWholePeriodAheadOfTheRim) {
   const PointValues shear = [](double x, double y, double z) { return y - x * x + z - 0.2; };

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace windward {
+
+/// Has a crash write this line to standard error, and then take the course that it would have
+/// taken. It replaces earlier words; if it is empty, there are none. Call it after MPI has started,
+/// since MPI installs handlers of its own.
+void set_last_words(const std::string& line);
+
+}  // namespace windward
