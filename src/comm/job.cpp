@@ -1,6 +1,7 @@
 #include "comm/job.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -11,14 +12,6 @@ namespace windward {
 namespace {
 
 bool finalizes = true;
-
-bool started_by_launcher() {
-  constexpr std::array signs{
-      "OMPI_COMM_WORLD_SIZE", "PMIX_RANK",           "PMI_RANK",    "PMI_FD",      "PMI_PORT",
-      "SLURM_STEP_ID",        "MV2_COMM_WORLD_SIZE", "ALPS_APP_PE", "PALS_RANKID", "FLUX_TASK_RANK",
-      "WINDWARD_MPI"};
-  return std::ranges::any_of(signs, [](const char* name) { return std::getenv(name) != nullptr; });
-}
 
 /// Polls a request, for a while at most.
 bool completes(MPI_Request& request, double seconds) {
@@ -33,7 +26,7 @@ bool completes(MPI_Request& request, double seconds) {
 }  // namespace
 
 Job::Job(bool many_threads) {
-  if (!started_by_launcher()) return;
+  if (!launch_.starts_mpi()) return;
   // Data sieving in Open MPI's OMPIO, before late 2024, can corrupt interleaved writes.
   setenv("OMPI_MCA_fbtl_posix_write_datasieving", "0", 0);
   // MPI may ask hwloc to list OpenCL devices, and PoCL then takes the signals that stop a run.
@@ -49,6 +42,8 @@ Job::~Job() {
   if (emergency_ == MPI_COMM_NULL) return;
   // A launcher may kill the job as soon as one rank exits with a failure: let rank 0 finish first.
   std::fflush(nullptr);
+  // Its SIGTERM would then take the place of the exit code that all ranks are about to give.
+  std::signal(SIGTERM, SIG_IGN);
   if (!world_.any(!finalizes)) MPI_Finalize();
 }
 
@@ -84,7 +79,9 @@ std::string mpi_version() {
   std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
-  return text.substr(0, text.find_first_of(std::string_view(",\n\0", 3)));
+  text.resize(text.find_first_of(std::string_view(",\n\0", 3)));
+  std::ranges::replace(text, '\t', ' ');
+  return text;
 }
 
 }  // namespace windward

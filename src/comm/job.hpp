@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "comm/communicator.hpp"
+#include "comm/launcher.hpp"
 
 namespace windward {
 
@@ -19,12 +20,17 @@ class Job {
 
   [[nodiscard]] const Communicator& world() const { return world_; }
 
+  /// Throws an InputError if the launcher started more processes than have found each other. With
+  /// the wrong MPI's launcher each is a job of one rank, and all of them pass.
+  void check_launch() const { launch_.require_world_of(world_.size()); }
+
   /// Ends the job after a failure that other ranks may not know of, and may be waiting through.
   /// One rank calls `report`. If every rank comes here within moments, this returns and the job
   /// ends in good order; otherwise it is aborted with the error's exit code.
   void fail(const Error& error, const std::function<void()>& report) const;
 
  private:
+  Launch launch_;
   Communicator world_;
   /// Kept for `fail`, so that its messages cannot meet those of the work that failed.
   MPI_Comm emergency_ = MPI_COMM_NULL;

@@ -73,12 +73,46 @@ void keep_best(Choice& choice, Index count) {
     choice.passed_over[gpu->uuid] = fmt::format("it is not among the best {}", count);
 }
 
+using Uuids = std::vector<std::string>;
+
+/// Has two ranks swap a card each, if any two would then be nearer in sum.
+bool swap_for_nearer(std::vector<Uuids>& shares, const std::vector<Uuids>& wanted,
+                     const std::vector<Nearness>& nearness) {
+  const auto may_take = [&](std::size_t rank, const std::string& card) {
+    return std::ranges::count(wanted[rank], card) > std::ranges::count(shares[rank], card);
+  };
+  for (std::size_t a = 0; a < nearness.size(); ++a) {
+    for (std::size_t b = a + 1; b < nearness.size(); ++b) {
+      for (std::string& ours : shares[a]) {
+        for (std::string& theirs : shares[b]) {
+          if (!may_take(a, theirs) || !may_take(b, ours)) continue;
+          if (nearness[a].at(theirs) + nearness[b].at(ours) <=
+              nearness[a].at(ours) + nearness[b].at(theirs))
+            continue;
+          ours.swap(theirs);
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
-Choice choose_gpus(const std::vector<std::vector<Gpu>>& seen, const Requirements& requirements) {
+int nearness_of(const Cores& allowed, const Cores& near, const Cores& socket) {
+  const auto percent_in = [&](const Cores& cores) {
+    const auto inside = [&](int core) { return std::ranges::count(cores, core) > 0; };
+    return static_cast<int>(100 * std::ranges::count_if(allowed, inside) / std::ssize(allowed));
+  };
+  return 4 * percent_in(socket) + percent_in(near);
+}
+
+Choice choose_gpus(const std::vector<std::vector<Gpu>>& seen, const Requirements& requirements,
+                   const std::vector<Nearness>& nearness) {
   Choice choice;
   choice.not_found = requirements.devices;
-  std::vector<std::vector<std::string>> wanted(seen.size());
+  std::vector<Uuids> wanted(seen.size());
   for (std::size_t rank = 0; rank < seen.size(); ++rank) {
     for (const Gpu& gpu : seen[rank]) {
       std::erase_if(choice.not_found, [&](const std::string& entry) { return names(entry, gpu); });
@@ -93,14 +127,18 @@ Choice choose_gpus(const std::vector<std::vector<Gpu>>& seen, const Requirements
     }
   }
   if (requirements.best) keep_best(choice, *requirements.best);
-  for (std::vector<std::string>& uuids : wanted) {
+  for (Uuids& uuids : wanted) {
     std::erase_if(uuids,
                   [&](const std::string& uuid) { return choice.passed_over.contains(uuid); });
   }
 
+  std::vector<Uuids> shares(seen.size());
+  for (int rank = 0; rank < std::ssize(seen); ++rank) shares[rank] = share_of(wanted, rank);
+  while (swap_for_nearer(shares, wanted, nearness)) {
+  }
   for (int rank = 0; rank < std::ssize(seen); ++rank) {
     std::vector<Gpu>& share = choice.shares.emplace_back();
-    for (const std::string& uuid : share_of(wanted, rank))
+    for (const std::string& uuid : shares[rank])
       share.push_back(*std::ranges::find(seen[rank], uuid, &Gpu::uuid));
   }
   return choice;

@@ -40,9 +40,18 @@ struct Choice {
   [[nodiscard]] Index usable() const { return std::ssize(cards) - std::ssize(passed_over); }
 };
 
+/// By UUID: how near a rank's cores are to each card. More is nearer.
+using Nearness = std::map<std::string, int>;
+
+/// For a rank that may use the `allowed` cores. Sharing a card's socket counts for most, and then
+/// being `near` it, in its NUMA node.
+int nearness_of(const Cores& allowed, const Cores& near, const Cores& socket);
+
 /// Given the cards that each rank of a node can see. Ranks that may use the same cards divide them,
-/// and share them only when there are too few.
-Choice choose_gpus(const std::vector<std::vector<Gpu>>& seen, const Requirements& requirements);
+/// and share them only when there are too few. They take them in order, unless the `nearness` of
+/// each rank shows a better pairing.
+Choice choose_gpus(const std::vector<std::vector<Gpu>>& seen, const Requirements& requirements,
+                   const std::vector<Nearness>& nearness = {});
 
 /// Whether code built for CMake's CUDA architectures, such as "80-real 90", runs on a card.
 bool has_kernels_for(const std::string& architectures, int compute_capability);

@@ -81,6 +81,17 @@ std::optional<int> numa_node_near(const std::string& pci_address) {
   return hwloc_bitmap_first(*nodes);
 }
 
+Cores whole_sockets(const Cores& cores) {
+  const CoreSet set;
+  for (const int core : cores) {
+    hwloc_obj_t found = hwloc_get_pu_obj_by_os_index(topology(), core);
+    if (found != nullptr)
+      found = hwloc_get_ancestor_obj_by_type(topology(), HWLOC_OBJ_PACKAGE, found);
+    if (found != nullptr) hwloc_bitmap_or(*set, *set, found->cpuset);
+  }
+  return list_of(set);
+}
+
 void bind_this_thread(const Cores& cores) {
   const CoreSet set;
   for (const int core : cores) hwloc_bitmap_set(*set, core);

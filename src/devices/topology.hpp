@@ -19,6 +19,8 @@ int cores_of_node();
 /// For a PCI address; none if that is not known.
 Cores cores_near(const std::string& pci_address);
 std::optional<int> numa_node_near(const std::string& pci_address);
+/// All those of the sockets that these lie in.
+Cores whole_sockets(const Cores& cores);
 
 /// Placement is only for speed, so a failure is ignored.
 void bind_this_thread(const Cores& cores);

@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "comm/launcher.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "devices/detect.hpp"
@@ -24,6 +25,15 @@ std::string objections(const Choice& choice) {
           fmt::format("GPU {} ({}, {}): {}", gpu.ordinal, gpu.name, gpu.uuid, found->second));
   }
   return fmt::format("{}", fmt::join(reasons, "; "));
+}
+
+Nearness nearness_to(const std::vector<Gpu>& gpus) {
+  Nearness nearness;
+  for (const Gpu& gpu : gpus) {
+    const Cores near = cores_near(gpu.pci_address);
+    nearness[gpu.uuid] = nearness_of(allowed_cores(), near, whole_sockets(near));
+  }
+  return nearness;
 }
 
 }  // namespace
@@ -48,7 +58,8 @@ Node::Node(const Communicator& all_ranks, const DeviceOptions& options, bool in_
   std::vector<std::vector<Gpu>> seen;
   for (const std::string& text : ranks_.all_gather(to_bytes(found.gpus)))
     seen.push_back(from_bytes<std::vector<Gpu>>(text));
-  choice_ = choose_gpus(seen, options.requirements);
+  choice_ = choose_gpus(seen, options.requirements,
+                        ranks_.concatenate(std::vector{nearness_to(found.gpus)}));
 
   if (found.gpus.empty()) {
     lack_ = found.reason;
@@ -99,9 +110,10 @@ std::string Node::cramped(bool on_gpus) const {
                           allowed <= 2 && cores_in_use_ < cores_of_node();
   if (allowed >= workers(on_gpus) && !by_default) return "";
   return fmt::format(
-      "a rank on {} is bound to {} of {} cores, and has {}; launch with `mpirun --map-by "
-      "ppr:1:node --bind-to none`, or give srun --cpus-per-task",
-      host_name(), allowed, cores_of_node(), count_text(workers(on_gpus), "worker"));
+      "a rank on {} is bound to {} of {} cores, and has {}; launch with `{}`, or give srun "
+      "--cpus-per-task",
+      host_name(), allowed, cores_of_node(), count_text(workers(on_gpus), "worker"),
+      one_rank_per_node());
 }
 
 }  // namespace windward

@@ -90,13 +90,16 @@ def test_bad_requirements(options, expected):
 def test_a_rank_with_too_few_cores_is_warned_of():
     line = ("run", write_deck(), "--no-output", "--backend=cpu", "--workers", 2)
     bound = windward(*line, preexec_fn=lambda: os.sched_setaffinity(0, CORES[:1]))
-    assert "--map-by ppr:1:node --bind-to none" in bound.stderr
+    open_mpi = "Open MPI" in report("devices")["versions"]["mpi"]
+    assert ("--map-by ppr:1:node --bind-to none" if open_mpi else "-ppn 1") in bound.stderr
     assert "bound" not in windward(*line).stderr
 
 
 @several_cores
 @pytest.mark.skipif(Path(LAUNCHER[0]).name not in ("mpirun", "mpiexec"), reason="needs mpirun")
 def test_mpiruns_own_binding_is_warned_of():
+    if "Open MPI" not in report("devices")["versions"]["mpi"]:
+        pytest.skip("only Open MPI binds unasked")
     line = [
         *LAUNCHER,
         "1",

@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "check/finding.hpp"
 
 #include "core/bytes.hpp"
@@ -44,9 +46,10 @@ void make_l40(Gpu& gpu) {
 }
 
 /// Each rank's letters.
-Shares shares(const std::vector<Cards>& seen, const Requirements& wanted = {}) {
+Shares shares(const std::vector<Cards>& seen, const Requirements& wanted = {},
+              const std::vector<Nearness>& nearness = {}) {
   Shares result;
-  for (const Cards& share : choose_gpus(seen, wanted).shares) {
+  for (const Cards& share : choose_gpus(seen, wanted, nearness).shares) {
     result.emplace_back();
     for (const Gpu& gpu : share) result.back() += gpu.uuid.back();
   }
@@ -71,6 +74,57 @@ TEST(Choice, CardsAreToldApartByUuid) {
   EXPECT_EQ(reordered.shares[1][0].uuid, "GPU-b");
   EXPECT_EQ(reordered.shares[1][0].ordinal, 0) << "as that rank numbers it";
   EXPECT_EQ(reordered.usable(), 2);
+}
+
+/// A node of two sockets, each of four NUMA nodes with one core. Card a is in the first of
+/// `card_nodes`, and so on.
+std::vector<Nearness> nearness_on(const std::vector<Cores>& ranks, const Cores& card_nodes) {
+  std::vector<Nearness> all;
+  for (const Cores& allowed : ranks) {
+    Nearness& mine = all.emplace_back();
+    char letter = 'a';
+    for (const int node : card_nodes) {
+      mine[std::string("GPU-") + letter++] =
+          nearness_of(allowed, {node}, node < 4 ? Cores{0, 1, 2, 3} : Cores{4, 5, 6, 7});
+    }
+  }
+  return all;
+}
+
+TEST(Choice, RanksTakeTheCardsNearThem) {
+  const std::vector four(4, cards("abcd"));
+  // srun deals tasks out to the sockets in turn.
+  const std::vector<Cores> in_turn{{0, 1}, {4, 5}, {2, 3}, {6, 7}};
+  EXPECT_EQ(shares(four, {}, nearness_on(in_turn, {0, 2, 4, 6})), (Shares{"a", "c", "b", "d"}));
+  EXPECT_EQ(shares(four, {}, nearness_on(in_turn, {7, 5, 3, 1})), (Shares{"d", "b", "c", "a"}));
+  EXPECT_EQ(shares({cards("abcd"), cards("abcd")}, {},
+                   nearness_on({{0, 1, 2, 3}, {4, 5, 6, 7}}, {0, 4, 1, 5})),
+            (Shares{"ac", "bd"}));
+}
+
+TEST(Choice, EveryRankGetsItsOwnSocketHoweverTheCardsAreNumbered) {
+  const std::vector<Cores> ranks{{0}, {4}, {1}, {5}, {2}, {6}, {3}, {7}};
+  Cores nodes{1, 1, 3, 3, 5, 5, 7, 7};
+  int machines = 0;
+  do {
+    if (++machines % 7 != 0) continue;
+    const Shares got = shares(std::vector(8, cards("abcdefgh")), {}, nearness_on(ranks, nodes));
+    ASSERT_EQ(std::set(got.begin(), got.end()).size(), 8);
+    for (int rank = 0; rank < 8; ++rank) {
+      const int core = ranks[rank][0];
+      const int node = nodes[got[rank][0] - 'a'];
+      ASSERT_EQ(node / 4, core / 4);
+      ASSERT_TRUE(core % 2 == 0 || node == core) << "it has cards in its own NUMA node";
+    }
+  } while (std::ranges::next_permutation(nodes).found);
+}
+
+TEST(Choice, NearnessYieldsToWhatARankMayUse) {
+  const Cores all{0, 1, 2, 3, 4, 5, 6, 7};
+  EXPECT_EQ(shares({cards("ab"), cards("ab")}, {}, nearness_on({all, all}, {7, 0})),
+            (Shares{"a", "b"}));
+  EXPECT_EQ(shares({cards("a"), cards("b")}, {}, nearness_on({{0}, {7}}, {7, 0})),
+            (Shares{"a", "b"}));
 }
 
 TEST(Choice, RequirementsFilterAndSayWhy) {
@@ -144,6 +198,14 @@ TEST(Placement, RanksDivideTheCoresTheyAllMayUse) {
   EXPECT_EQ(share_of_cores({{0, 1, 2, 3}, {0, 1, 2, 3}}, 1), (Cores{2, 3}));
   EXPECT_EQ(share_of_cores({{0, 1, 2}, {3}}, 0), (Cores{0, 1, 2}));
   EXPECT_EQ(share_of_cores({{0}, {0}, {0}}, 2), Cores{0});
+}
+
+TEST(Placement, ACoreLiesInItsSocket) {
+  const int core = allowed_cores().back();
+  const Cores socket = whole_sockets({core});
+  EXPECT_EQ(std::ranges::count(socket, core), 1);
+  EXPECT_EQ(whole_sockets({socket.at(0)}), socket);
+  EXPECT_EQ(whole_sockets({}), Cores{});
 }
 
 TEST(Placement, StaysWithinWhatTheLauncherAllowed) {
