@@ -1,6 +1,17 @@
 # shellcheck shell=bash
 # What every job script starts with.
 
+# Slurm's warning reaches only this shell, which passes it on. It also outlives the SIGTERM of
+# scancel, since the ranks get their time to checkpoint only while it lives.
+launcher='' caught='' signals=0
+pass_on() {
+  [[ $caught == TERM ]] || caught=$1
+  signals=$((signals + 1))
+  [[ -z $launcher ]] || kill -USR1 "$launcher" 2>/dev/null || true
+}
+trap 'pass_on USR1' USR1
+trap 'pass_on TERM' TERM
+
 # shellcheck source=jobscripts/site.sh
 . "$WINDWARD_JOBSCRIPTS/site.sh"
 read -ra modules <<<"$WINDWARD_MODULES"
@@ -12,24 +23,35 @@ for program in "$WINDWARD_BUILD/bin/windward" "$WINDWARD_JOBSCRIPTS/../../../bin
 done
 : "${WINDWARD:=windward}"
 
-# set_launch NODES RANKS_PER_NODE: fills the array `launch` with the command that starts the program.
-# Each rank gets its share of a node's cores, and sees all its GPUs, which the ranks divide.
-# shellcheck disable=SC2034  # the scripts use it
-set_launch() {
-  local nodes=$1 each=$2
-  if [[ $WINDWARD_LAUNCHER == mpirun ]]; then
+# windward_on NODES RANKS_PER_NODE ARGUMENTS...: runs the program, and gives its exit code.
+# Each rank gets its share of a node's cores, and sees all its GPUs; it takes those near its cores.
+windward_on() {
+  local nodes=$1 each=$2 launch code seen=-1
+  if [[ $WINDWARD_LAUNCHER == srun ]]; then
+    # srun inherits no --cpus-per-task from sbatch.
+    launch=(srun --mpi="$WINDWARD_SRUN_MPI" --kill-on-bad-exit --nodes="$nodes"
+      --ntasks=$((nodes * each)) --ntasks-per-node="$each"
+      --cpus-per-task=$((SLURM_CPUS_ON_NODE / each)))
+  elif [[ $("$WINDWARD_LAUNCHER" --version 2>&1) =~ Open\ ?(MPI|RTE) ]]; then
     # If mpirun looks for OpenCL devices and finds PoCL, it no longer passes SIGUSR1 on.
     export HWLOC_COMPONENTS=${HWLOC_COMPONENTS--opencl}
-    launch=(mpirun -n $((nodes * each)) --map-by "ppr:$each:node" --bind-to none "$WINDWARD")
+    launch=("$WINDWARD_LAUNCHER" -n $((nodes * each)) --map-by "ppr:$each:node" --bind-to none)
   else
-    # srun inherits no --cpus-per-task from sbatch.
-    launch=(srun --mpi="$WINDWARD_SRUN_MPI" --nodes="$nodes" --ntasks=$((nodes * each))
-      --ntasks-per-node="$each" --cpus-per-task=$((SLURM_CPUS_ON_NODE / each)) "$WINDWARD")
+    # That of MPICH or its kin, which would ignore --map-by ppr.
+    launch=("$WINDWARD_LAUNCHER" -n $((nodes * each)) -ppn "$each")
   fi
+
+  [[ -z $caught ]] || return 75
+  "${launch[@]}" "$WINDWARD" "${@:3}" &
+  launcher=$!
+  # A signal cuts a wait short.
+  while ((seen != signals)); do
+    seen=$signals
+    wait "$launcher" && code=0 || code=$?
+  done
+  launcher=''
+  return "$code"
 }
 
-# windward RANKS_PER_NODE ARGUMENTS...: runs the program on all the job's nodes.
-windward() {
-  set_launch "$SLURM_JOB_NUM_NODES" "$1"
-  "${launch[@]}" "${@:2}"
-}
+# windward RANKS_PER_NODE ARGUMENTS...: the same, on all the job's nodes.
+windward() { windward_on "$SLURM_JOB_NUM_NODES" "$@"; }

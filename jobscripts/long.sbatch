@@ -1,24 +1,15 @@
 #!/usr/bin/env bash
 # A long run. Two minutes before each time limit it checkpoints, and queues itself again.
 # Usage: submit --nodes=N --time=LIMIT long.sbatch DECK [OPTIONS...]
-#SBATCH --job-name=windward-long --exclusive
-#SBATCH --nodes=1 --time=4:00:00
-#SBATCH --signal=B:USR1@120 --requeue --open-mode=append
+#SBATCH --job-name=windward-long --exclusive --mem=0
+#SBATCH --nodes=1 --time=4:00:00 --signal=B:USR1@120
+#SBATCH --requeue --open-mode=append
 
 # shellcheck source=jobscripts/common.sh
 . "${WINDWARD_JOBSCRIPTS:?submit this with jobscripts/submit}/common.sh"
 
-set_launch "$SLURM_JOB_NUM_NODES" 1
-"${launch[@]}" run --backend cuda --resume "$@" &
-launcher=$!
+windward 1 run --backend cuda --resume "$@" && code=0 || code=$?
 
-# The signal reaches only this shell, and cuts its wait short.
-trap 'signalled=true; kill -USR1 $launcher' USR1
-signalled=true
-while $signalled; do
-  signalled=false
-  wait $launcher && code=0 || code=$?
-done
-
-if ((code == 75)); then scontrol requeue "$SLURM_JOB_ID"; fi
+# After SIGTERM the job has been cancelled, or Slurm requeues it itself.
+if ((code == 75)) && [[ $caught != TERM ]]; then scontrol requeue "$SLURM_JOB_ID"; fi
 exit "$code"

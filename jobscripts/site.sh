@@ -6,7 +6,7 @@
 : "${WINDWARD_CPU_PARTITION:=$WINDWARD_PARTITION}"
 : "${WINDWARD_GPUS_PER_NODE:=4}"
 : "${WINDWARD_MODULES:=}"       # such as "gcc cuda openmpi hdf5"
-: "${WINDWARD_LAUNCHER:=srun}"  # or mpirun
+: "${WINDWARD_LAUNCHER:=srun}"  # or the mpirun or mpiexec of your MPI
 : "${WINDWARD_SRUN_MPI:=pmix}"  # one of those that `srun --mpi=list` shows
 : "${WINDWARD_BUILD:=$WINDWARD_JOBSCRIPTS/../build}"
 : "${WINDWARD_PYTHON:=python3}" # with matplotlib, for plots
