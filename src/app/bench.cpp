@@ -42,7 +42,8 @@ Json conditions_json(const Team& team, const PlanOptions& plan) {
                        {"layout", Json::object({{"split", Json::list(plan.split)},
                                                 {"steps_per_pass", plan.steps_per_pass},
                                                 {"halo_depth", plan.halo_depth},
-                                                {"stage_halos", plan.stage_halos}})}});
+                                                {"stage_halos", plan.halos.staged},
+                                                {"direct_halos", plan.halos.direct}})}});
 }
 
 Ceilings measure_ceilings(const Team& team, Outcome& outcome) {

@@ -115,7 +115,12 @@ def test_mpiruns_own_binding_is_warned_of():
 @several_cores
 def test_cpu_workers_get_a_core_each():
     line = command_line(
-        "run", write_deck(), "--no-output", "--backend=cpu", *settings("time.steps=1e12")
+        "run",
+        write_deck(),
+        "--no-output",
+        "--backend=cpu",
+        "--timeout=0",
+        *settings("time.steps=1e12"),
     )
     with subprocess.Popen(line) as process:
         for _ in range(200):
