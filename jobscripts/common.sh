@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # What every job script starts with.
 
-# Slurm's warning reaches only this shell, which passes it on. It also outlives the SIGTERM of
-# scancel, since the ranks get their time to checkpoint only while it lives.
+# Slurm's warning reaches only this shell, which passes it on and waits for the ranks to stop. It
+# does the same after SIGTERM.
 launcher='' caught='' signals=0
 pass_on() {
   [[ $caught == TERM ]] || caught=$1
@@ -12,16 +12,11 @@ pass_on() {
 trap 'pass_on USR1' USR1
 trap 'pass_on TERM' TERM
 
-# shellcheck source=jobscripts/site.sh
-. "$WINDWARD_JOBSCRIPTS/site.sh"
+# shellcheck source=jobscripts/find-program.sh
+. "$WINDWARD_JOBSCRIPTS/find-program.sh"
 read -ra modules <<<"$WINDWARD_MODULES"
 ((${#modules[@]} == 0)) || module load "${modules[@]}" || exit 3
 set -euo pipefail
-
-for program in "$WINDWARD_BUILD/bin/windward" "$WINDWARD_JOBSCRIPTS/../../../bin/windward"; do
-  [[ -n $WINDWARD || ! -x $program ]] || WINDWARD=$program
-done
-: "${WINDWARD:=windward}"
 
 # windward_on NODES RANKS_PER_NODE ARGUMENTS...: runs the program, and gives its exit code.
 # Each rank gets its share of a node's cores, and sees all its GPUs; it takes those near its cores.

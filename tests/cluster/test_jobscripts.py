@@ -6,6 +6,7 @@ Its GPUs are stand-ins, so each job's last options choose the CPU.
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -24,6 +25,8 @@ SMALL = [
     "--backend",
     "cpu",
 ]
+ENDLESS = [*SMALL, "--set", "time={dt=1e-4,steps=1e13}", "--set", "velocity.factor=", "--workers=1"]
+WINDWARD = Path(os.environ.get("WINDWARD_TEST_BIN", ""), "windward")
 
 pytestmark = pytest.mark.skipif("WINDWARD_CLUSTER" not in os.environ, reason="run by with-slurm")
 
@@ -74,14 +77,14 @@ def finish(job, code=0, log="log"):
     return text
 
 
+def program(text, name="probe"):
+    Path(name).write_text(f"#!/bin/bash\n{text}\n")
+    os.chmod(name, 0o755)
+    return Path(name).resolve()
+
+
 def serial_digest():
-    line = [
-        Path(os.environ["WINDWARD_TEST_BIN"], "windward"),
-        "run",
-        *SMALL,
-        "--no-output",
-        "--json",
-    ]
+    line = [WINDWARD, "run", *SMALL, "--no-output", "--json"]
     return json.loads(subprocess.check_output(line))["digest"]
 
 
@@ -100,17 +103,54 @@ def test_each_layout(launcher, script, hosts):
     assert [tile["host"] for tile in result["tiles"]] == hosts
     assert result["digest"] == serial_digest()
     assert ("TresPerNode" in show(job)) == (script != "cpu")
+    assert show(job)["MinMemoryNode"] == "0", "and not the cluster's default"
 
 
-def test_srun_is_given_the_cores():
-    Path("probe").write_text('#!/bin/sh\necho "$SLURM_CPUS_PER_TASK"\n')
-    os.chmod("probe", 0o755)
-    assert (
-        finish(
-            submit(f"--export=ALL,WINDWARD={Path('probe').resolve()}", "rank-per-gpu.sbatch")
-        ).split()
-        == ["2"] * 4
-    )
+def test_srun_is_given_the_cores(monkeypatch):
+    monkeypatch.setenv("WINDWARD", str(program('echo "$SLURM_CPUS_PER_TASK"')))
+    assert finish(submit("rank-per-gpu.sbatch")).split() == ["2"] * 4
+
+
+def test_a_rank_that_dies_takes_the_others_with_it(monkeypatch):
+    dies = "((SLURM_PROCID == 0)) || exit 3; trap 'exit 0' TERM; sleep 1000 & wait"
+    monkeypatch.setenv("WINDWARD", str(program(dies)))
+    finish(submit("nodes.sbatch"), code=3)
+
+
+def test_mpichs_launcher_is_given_its_own_words(monkeypatch):
+    hydra = program('[[ $1 == --version ]] && echo "HYDRA build details:" || echo " $*"', "mpiexec")
+    monkeypatch.setenv("WINDWARD_LAUNCHER", str(hydra))
+    assert finish(submit("rank-per-gpu.sbatch")).startswith(" -n 4 -ppn 2 /")
+
+
+def test_shells_are_no_launch_but_what_they_launch_is():
+    """A prompt of `srun --pty`, a job that is submitted from it, and a heterogeneous job."""
+    run = shlex.join(map(str, [WINDWARD, "run", *SMALL, "--no-output", "--workers=1", "--json"]))
+    wrapper = program(f"{run}; exit $?", "wrapper")
+    typed = f"""
+        {WINDWARD} --version >version
+        {run} >alone.json
+        SLURM_OVERLAP=1 mpirun -n 2 {run} >mpirun.json
+        srun --overlap --mpi=pmix -n2 {wrapper} >srun.json </dev/null
+        sbatch --mem=100 -n1 -o batch.json -e batch.json.err --parsable {wrapper} >batch.id
+    """
+    Path("typed").write_text(typed)
+    terminal, its_end = os.openpty()
+    line = ["srun", "--mpi=pmix", "-N1", "-n3", "--pty", "bash", "--norc"]
+    shell = subprocess.Popen(line, stdin=its_end, stdout=its_end)
+    os.read(terminal, 1000)  # the prompt
+    os.write(terminal, b". ./typed >typed.log 2>&1; exit\n")
+    assert shell.wait(timeout=30) == 0, Path("typed.log").read_text()
+    os.close(terminal)
+    os.close(its_end)
+    finish(Path("batch.id").read_text().strip(), log="batch.json")
+    parts = f"srun --mpi=pmix -n1 -wn1 {run} : -n2 -wn2 {run} >parts.json"
+    subprocess.run(parts, shell=True, timeout=150, check=True)
+
+    assert Path("version").read_bytes() == subprocess.check_output([WINDWARD, "--version"])
+    expected = {"alone": 1, "mpirun": 2, "srun": 2, "batch": 1, "parts": 3}
+    found = {name: json.loads(Path(f"{name}.json").read_text())["ranks"] for name in expected}
+    assert found == expected
 
 
 def test_exit_codes_are_passed_on(launcher):
@@ -127,29 +167,80 @@ def test_a_long_run_is_requeued_until_it_is_done(launcher):
         assert f"{file['digest'][-1]:016x}" == serial_digest()
 
 
+def is_stepping(name="swirl"):
+    return Path(f"{name}.h5").exists()
+
+
+def assert_checkpointed(name="swirl", log="log"):
+    wait_until(lambda: "stopped" in Path(log).read_text(), log)
+    assert Path(f"{name}.checkpoint.h5").exists()
+
+
 def test_the_time_limit_stops_a_run_in_good_order(monkeypatch):
     """The limit is so short that its warning comes the first time that Slurm looks."""
     jobs = {}
-    for name in ("srun", "mpirun"):
+    for name, script in ("srun", "node.sbatch"), ("mpirun", "long.sbatch"):
         monkeypatch.setenv("WINDWARD_LAUNCHER", name)
-        endless = (
-            "--set",
-            "time={dt=1e-4,steps=1e13}",
-            "--set",
-            "velocity.factor=",
-            "--workers",
-            "1",
-            "-o",
-            f"{name}.h5",
-        )
-        jobs[name] = submit("--time=3", "long.sbatch", *SMALL, *endless, log=name)
+        jobs[name] = submit("--time=2", script, *ENDLESS, "-o", f"{name}.h5", log=name)
     try:
-        for name, job in jobs.items():
-            wait_until(lambda job=job: show(job)["Restarts"] != "0", name)
-            assert "stopped" in Path(name).read_text()
-            assert Path(f"{name}.checkpoint.h5").exists()
+        finish(jobs["srun"], code=75, log="srun")
+        wait_until(lambda: show(jobs["mpirun"])["Restarts"] != "0", "mpirun")
+        for name in jobs:
+            assert_checkpointed(name, name)
     finally:
         subprocess.run(["scancel", *jobs.values()], check=True)
+
+
+def test_every_script_that_runs_the_program_asks_for_the_warning():
+    for script in (ROOT / "jobscripts").glob("*.sbatch"):
+        asked = " ".join(re.findall("^#SBATCH (.*)", script.read_text(), re.MULTILINE)).split()
+        assert "--mem=0" in asked, script
+        assert ("--signal=B:USR1@120" in asked) == (script.stem != "regression"), script
+
+
+def test_the_warning_reaches_ranks_on_every_node(launcher):
+    job = submit("rank-per-gpu.sbatch", *ENDLESS)
+    wait_until(is_stepping)
+    subprocess.run(["scancel", "--batch", "--signal=USR1", job], check=True)
+    finish(job, code=75)
+    assert_checkpointed()
+
+
+def test_scancel_leaves_time_to_checkpoint_and_a_long_run_stays_cancelled(monkeypatch):
+    # The ranks take a while over it, as those of a large run would.
+    slow = f"""
+        trap '' USR1 TERM
+        {WINDWARD} "$@"; code=$?
+        sleep 2; touch ended.$SLURM_PROCID; exit $code
+    """
+    monkeypatch.setenv("WINDWARD", str(program(slow)))
+    job = submit("--nodes=2", "long.sbatch", *ENDLESS)
+    wait_until(is_stepping)
+    subprocess.run(["scancel", job], check=True)
+    wait_until(lambda: show(job)["JobState"] == "CANCELLED")
+    assert_checkpointed()
+    assert Path("ended.0").exists() and Path("ended.1").exists()
+    assert show(job)["Restarts"] == "0"
+
+
+def test_preemption_stops_a_run_in_good_order():
+    job = submit("nodes.sbatch", *ENDLESS)
+    wait_until(is_stepping)
+    subprocess.run(["srun", "--partition=urgent", "--exclusive", "true"], timeout=150, check=True)
+    assert show(job)["PreemptTime"] != "None"
+    assert_checkpointed()
+
+
+def test_a_sweep_that_runs_out_of_time_keeps_its_finished_runs(monkeypatch):
+    warned = f"""
+        ((SLURM_STEP_ID == 2)) || exec {WINDWARD} "$@"
+        trap 'kill $!; exit 75' USR1
+        sleep 1000 & scancel --batch --signal=USR1 $SLURM_JOB_ID; wait
+    """
+    monkeypatch.setenv("WINDWARD", str(program(warned)))
+    job = submit("--nodes=1", "scaling.sbatch", "strong", "64", "--backend=cpu", "--workers=1")
+    assert "Strong scaling of 64 x 64" in finish(job, code=75)
+    assert [path.name for path in Path(f"strong-{job}").glob("*.json")] == ["1.json"]
 
 
 @pytest.mark.parametrize(("kind", "rows"), [("strong", 200), ("weak", 400)])
@@ -188,3 +279,58 @@ def test_the_regression_suite_launches_through_srun(monkeypatch):
         .count(f"StepId={job}.0")
         > 0
     )
+
+
+@pytest.fixture
+def drained():
+    """Gives the reason of each node that is drained, and resumes them afterwards."""
+
+    def reasons():
+        line = ["sinfo", "--Node", "--noheader", "--states=drain", "--format=%N %E"]
+        listed = subprocess.check_output(line, text=True).splitlines()
+        return dict(row.split(" ", 1) for row in listed)
+
+    yield reasons
+    for node in reasons():
+        subprocess.run(["scontrol", "update", f"NodeName={node}", "State=RESUME"], check=True)
+
+
+def drain(report, *options, code=0):
+    line = [sys.executable, ROOT / "jobscripts" / "drain.py", "-", *options]
+    text = report if isinstance(report, str) else json.dumps(report)
+    done = subprocess.run(line, input=text, capture_output=True, text=True, check=False)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def test_draining_leaves_alone_what_is_not_known_to_be_bad(drained):
+    def nodes(*verdicts):
+        listed = [{"host": host, "verdict": it, "reason": "a\n'b' $c"} for host, it in verdicts]
+        return {"status": "stopped", "nodes": listed}
+
+    assert "No node" in drain(nodes(("n1", "unchecked"), ("n2", "ok")))
+    assert "no such nodes: ALL, n[1-2]" in drain(nodes(("ALL", "slow"), ("n[1-2]", "slow")), code=1)
+    assert "a bad flag" in drain({"status": "error", "message": "a bad flag"}, code=1)
+    assert "not the output of" in drain("", code=1)
+    assert not drained()
+    subprocess.run(["scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=fan"], check=True)
+    drain(nodes(("n1.example.org", "hung"), ("n2", "slow")))
+    assert drained() == {"n1": "windward: hung: a 'b' $c", "n2": "fan"}
+
+
+def test_reframe_submits_the_check_to_slurm(monkeypatch):
+    reframe = WINDWARD.parents[1] / "reframe" / "bin" / "reframe"
+    if not reframe.exists():
+        pytest.skip("scripts/test installs ReFrame")
+    partition = {"name": "all", "scheduler": "squeue", "launcher": "srun", "environs": ["builtin"]}
+    partition |= {"env_vars": [["SLURM_MPI_TYPE", "pmix"]], "processor": {"num_cpus": 4}}
+    system = {"name": "private", "hostnames": [".*"], "partitions": [partition]}
+    Path("site.json").write_text(json.dumps({"systems": [system]}))
+    monkeypatch.setenv("HOME", os.getcwd())
+    line = [reframe, "-C", "site.json", "-c", ROOT / "jobscripts" / "reframe_checks.py", "-r"]
+    line += ["-n", "WindwardCheck", "-S", f"program={WINDWARD}", "-S", "backend=cpu"]
+    subprocess.run(
+        [*line, "-S", "nodes=2", "-S", "options=--workers 1 --tolerance 99%"], check=True
+    )
+    result = json.loads(next(Path("output").rglob("rfm_job.out")).read_text())
+    assert [device["host"] for device in result["devices"]] == ["n1", "n2"]
