@@ -51,7 +51,7 @@ Record driver_of_host() {
   std::ifstream mapped("/proc/self/maps");
   for (std::string word; mapped >> word;) {
     const std::size_t at = word.rfind(library);
-    const std::string version = at == std::string::npos ? "" : word.substr(at + library.size());
+    std::string version = at == std::string::npos ? "" : word.substr(at + library.size());
     if (version.find('.') != std::string::npos) return version;
   }
   return {};

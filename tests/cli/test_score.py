@@ -21,7 +21,9 @@ def test_the_score_is_the_geometric_mean_of_its_parts_and_a_trial_says_that_it_i
     cells = math.prod(result["workload"]["cells"])
     for part in parts:
         assert part["verified"]
-        assert part["rate"] == pytest.approx(cells * part["steps"] * part["rounds"] / part["seconds"])
+        assert part["rate"] == pytest.approx(
+            cells * part["steps"] * part["rounds"] / part["seconds"]
+        )
     assert 1e9 * result["score"] == pytest.approx(math.prod(part["rate"] for part in parts) ** 0.25)
     assert (result["score_valid"], result["score_unit"]) == (False, "trial-Gupdates/s")
     assert (result["workload"]["version"], result["nodes"]) == (1, 1)
