@@ -11,7 +11,8 @@ function(windward_configure target)
     PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math -ffp-contract=off -fno-trapping-math
             -fno-math-errno -fno-semantic-interposition -Wall -Wextra -Wpedantic
             -Wshadow -Wno-missing-field-initializers>
-            $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false --expt-relaxed-constexpr --threads=3>)
+            $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false --expt-relaxed-constexpr --threads=3
+            -Wno-deprecated-gpu-targets>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
     # GCC 12 sees overlaps that are not there in std::string's own code.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
