@@ -1,13 +1,9 @@
 # Libraries that a cluster may not have. Each is taken from the system if it is there, and is
-# otherwise built from source: from the folder WINDWARD_SOURCES, or downloaded at a pinned version.
+# otherwise built from source: see Downloads.cmake.
 
-set(WINDWARD_SOURCES "" CACHE PATH "A folder of the small libraries' sources, instead of downloads")
 option(WINDWARD_SYSTEM_LIBRARIES "Look for the small libraries on the system first" ON)
 
-include(FetchContent)
-if(POLICY CMP0135)
-  cmake_policy(SET CMP0135 NEW)
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/Downloads.cmake)
 
 # For libraries that have no CMake package.
 function(windward_find name header)
@@ -35,27 +31,9 @@ if(need STREQUAL "QUIET")
   return()
 endif()
 
-# Sets `source` to a library's folder. In WINDWARD_SOURCES, that is the one with `file` in it.
-function(windward_get_source name file url)
-  if(WINDWARD_SOURCES)
-    file(GLOB found ${WINDWARD_SOURCES}/*/${file})
-    if(NOT found)
-      message(FATAL_ERROR "No folder of ${WINDWARD_SOURCES} holds ${name}; unpack ${url} there")
-    endif()
-    list(GET found 0 found)
-    string(REPLACE /${file} "" source ${found})
-  else()
-    message(STATUS "Windward: downloading ${name}; without a network, set WINDWARD_SOURCES")
-    FetchContent_Declare(${name} URL ${url} SOURCE_SUBDIR added-by-windward)
-    FetchContent_MakeAvailable(${name})
-    set(source ${${name}_SOURCE_DIR})
-  endif()
-  set(source ${source} PARENT_SCOPE)
-endfunction()
-
-function(windward_headers target name file url)
+function(windward_headers target name)
   if(NOT TARGET ${target})
-    windward_get_source(${name} ${file} ${url})
+    windward_get_source(${name})
     add_library(${target} INTERFACE IMPORTED)
     target_include_directories(${target} INTERFACE ${source}/include)
   endif()
@@ -63,11 +41,11 @@ endfunction()
 
 # `target` comes to stand for the library's own `built`. Further arguments are include folders, in
 # which SOURCE and BINARY stand for the library's.
-function(windward_subproject target built name file url)
+function(windward_subproject target built name)
   if(TARGET ${target})
     return()
   endif()
-  windward_get_source(${name} ${file} ${url})
+  windward_get_source(${name})
   set(CMAKE_POLICY_DEFAULT_CMP0077 NEW) # so that these variables override its options
   set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -90,20 +68,19 @@ function(windward_subproject target built name file url)
   endif()
 endfunction()
 
-set(tag archive/refs/tags)
-windward_subproject(fmt::fmt fmt fmt include/fmt/format.h
-                    https://github.com/fmtlib/fmt/${tag}/9.1.0.tar.gz SOURCE/include)
+windward_subproject(fmt::fmt fmt fmt SOURCE/include)
 
 if(NOT TARGET hwloc::hwloc)
-  windward_get_source(hwloc include/hwloc.h
-                      https://download.open-mpi.org/release/hwloc/v2.9/hwloc-2.9.0.tar.gz)
+  windward_get_source(hwloc)
   include(ExternalProject)
   set(prefix ${PROJECT_BINARY_DIR}/libraries/hwloc)
-  # Its symbols get a prefix, since MPI may bring an hwloc of its own.
+  # Its symbols get a prefix, since MPI may bring an hwloc of its own. It is built from a copy
+  # whose files all have one date, or make would ask for automake to renew some of them.
   ExternalProject_Add(
-    hwloc SOURCE_DIR ${source} PREFIX ${prefix}
+    hwloc URL ${source} PREFIX ${prefix}
+    PATCH_COMMAND find . -exec touch -r configure {} +
     CONFIGURE_COMMAND
-      ${source}/configure --quiet --prefix=${prefix} --libdir=${prefix}/lib CC=${CMAKE_C_COMPILER}
+      <SOURCE_DIR>/configure --quiet --prefix=${prefix} --libdir=${prefix}/lib CC=${CMAKE_C_COMPILER}
       --enable-static --with-pic --disable-shared --disable-io --disable-libxml2 --disable-libudev
       --disable-cairo --with-hwloc-symbol-prefix=windward_
     BUILD_COMMAND make -s -C hwloc
@@ -119,16 +96,11 @@ endif()
 if(NOT WINDWARD_PROGRAM)
   return()
 endif()
-windward_headers(CLI11::CLI11 cli11 include/CLI/CLI.hpp
-                 https://github.com/CLIUtils/CLI11/${tag}/v2.1.2.tar.gz)
-windward_headers(nlohmann_json::nlohmann_json json include/nlohmann/json.hpp
-                 https://github.com/nlohmann/json/${tag}/v3.11.2.tar.gz)
-windward_headers(tomlplusplus::tomlplusplus toml include/toml++/toml.h
-                 https://github.com/marzer/tomlplusplus/${tag}/v3.3.0.tar.gz)
-windward_subproject(muparser::muparser muparser muparser include/muParser.h
-                    https://github.com/beltoforion/muparser/${tag}/v2.3.3-1.tar.gz SOURCE/include)
-windward_subproject(PNG::PNG png_static libpng png.h
-                    https://github.com/pnggroup/libpng/${tag}/v1.6.39.tar.gz SOURCE BINARY)
+windward_headers(CLI11::CLI11 cli11)
+windward_headers(nlohmann_json::nlohmann_json json)
+windward_headers(tomlplusplus::tomlplusplus toml)
+windward_subproject(muparser::muparser muparser muparser SOURCE/include)
+windward_subproject(PNG::PNG png_static libpng SOURCE BINARY)
 
 if(TARGET udunits2::udunits2)
   cmake_path(GET udunits2_INCLUDE_DIR PARENT_PATH prefix)
@@ -136,10 +108,8 @@ if(TARGET udunits2::udunits2)
             PATH_SUFFIXES share/udunits share/xml/udunits)
 else()
   # Its own build wants flex, bison and makeinfo, though a release has all that they would make.
-  windward_subproject(EXPAT::EXPAT expat expat expat/lib/expat.h
-                      https://github.com/libexpat/libexpat/${tag}/R_2_5_0.tar.gz SOURCE/lib)
-  windward_get_source(udunits lib/udunits2.h
-                      https://downloads.unidata.ucar.edu/udunits/2.2.28/udunits-2.2.28.tar.gz)
+  windward_subproject(EXPAT::EXPAT expat expat SOURCE/lib)
+  windward_get_source(udunits)
   set(files converter error formatter idToUnitMap parser prefix status systemMap unitAndId unitcore
             unitToIdMap ut_free_system xml)
   list(TRANSFORM files REPLACE ".+" "${source}/lib/\\0.c")
@@ -154,7 +124,5 @@ else()
 endif()
 
 if(WINDWARD_TESTS)
-  windward_subproject(
-    GTest::gtest gtest googletest googletest/include/gtest/gtest.h
-    https://github.com/google/googletest/${tag}/release-1.12.1.tar.gz SOURCE/googletest/include)
+  windward_subproject(GTest::gtest gtest googletest SOURCE/googletest/include)
 endif()
