@@ -1,0 +1,3 @@
+repo:
+  namespace: windward
+  api: v2.0
