@@ -13,7 +13,7 @@ function(windward_cpu_kernels isa)
   target_sources(windward_backend PRIVATE $<TARGET_OBJECTS:windward_${isa}>)
 endfunction()
 
-windward_cpu_kernels(baseline)
+windward_cpu_kernels(baseline) # which on aarch64 is NEON
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   windward_cpu_kernels(avx2 -mavx2 -mfma)
   windward_cpu_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)

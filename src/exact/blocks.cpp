@@ -41,7 +41,7 @@ struct Block {
   return sums[0];
 }
 
-WINDWARD_CLONED void find_bound(Block& block) {
+WINDWARD_CLONED_LOOP void find_bound(Block& block) {
   Lanes bound{};
   for (std::size_t i = 0; i < block.size; i += lanes) {
 #pragma omp simd
@@ -52,7 +52,7 @@ WINDWARD_CLONED void find_bound(Block& block) {
 
 /// Takes the leading bits off every value, and returns their exact sum. Meanwhile it asks memory
 /// for half a block at `coming`.
-WINDWARD_CLONED double take_slice(Block& block, double pivot, const double* coming) {
+WINDWARD_CLONED_LOOP double take_slice(Block& block, double pivot, const double* coming) {
   Lanes sum{};
   Lanes bound{};
   for (std::size_t i = 0; i < block.size; i += lanes) {
@@ -72,8 +72,8 @@ WINDWARD_CLONED double take_slice(Block& block, double pivot, const double* comi
 }
 
 /// Writes each product as high + low. Returns false if one is too large or small for that.
-WINDWARD_CLONED bool split_products(const double* a, const double* b, std::size_t count,
-                                    Block& high, Block& low) {
+WINDWARD_CLONED_LOOP bool split_products(const double* a, const double* b, std::size_t count,
+                                         Block& high, Block& low) {
   std::int64_t misfits = 0;
 #pragma omp simd reduction(| : misfits)
   for (std::size_t i = 0; i < count; ++i) {
@@ -108,8 +108,8 @@ struct NarrowBlock {
 };
 
 /// The sums are exact if the bound comes out below `top`, a power of two, and it is not too wide.
-WINDWARD_CLONED NarrowBlock sum_narrow(const double* a, const double* b, std::size_t count,
-                                       double top) {
+WINDWARD_CLONED_LOOP NarrowBlock sum_narrow(const double* a, const double* b, std::size_t count,
+                                            double top) {
   const double high_pivot = 3 * top;
   const double low_pivot = high_pivot * 0x1p-53;
   const double least = top * 0x1p-42;

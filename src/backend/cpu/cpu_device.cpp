@@ -176,6 +176,7 @@ const KernelSet& chosen_kernels() {
   const std::vector<const KernelSet*> usable = usable_kernels();
   const char* wanted = std::getenv("WINDWARD_CPU_ISA");
   if (wanted == nullptr || *wanted == '\0') return *usable.front();
+  if (lower_case(wanted) == "baseline") return baseline::kernels;  // on aarch64, NEON
   std::vector<std::string> names;
   for (const KernelSet* kernels : usable) {
     if (lower_case(kernels->instruction_set) == lower_case(wanted)) return *kernels;

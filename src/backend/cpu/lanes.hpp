@@ -8,8 +8,10 @@
 #include <cmath>
 #include <utility>
 
-#ifdef __AVX2__
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "backend/cell.hpp"
@@ -24,6 +26,10 @@ inline constexpr const char* instruction_set = "AVX-512";
 inline constexpr int lane_count = 4;
 inline constexpr int register_count = 16;
 inline constexpr const char* instruction_set = "AVX2";
+#elif defined(__aarch64__)
+inline constexpr int lane_count = 2;
+inline constexpr int register_count = 32;
+inline constexpr const char* instruction_set = "NEON";
 #else
 inline constexpr int lane_count = 2;
 inline constexpr int register_count = 16;
@@ -82,6 +88,8 @@ WINDWARD_CELL Lanes fma(Lanes a, Lanes b, Lanes c) {
   return {_mm512_fmadd_pd(a.v, b.v, c.v)};
 #elif defined(__AVX2__)
   return {_mm256_fmadd_pd(a.v, b.v, c.v)};
+#elif defined(__aarch64__)
+  return {vfmaq_f64(c.v, a.v, b.v)};
 #else
   return {Lanes::Vector{std::fma(a.v[0], b.v[0], c.v[0]), std::fma(a.v[1], b.v[1], c.v[1])}};
 #endif

@@ -29,7 +29,11 @@ template <class Update>
     first = clear.lo[0];
     end = clear.hi[0];
   }
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+#else
 #pragma GCC ivdep
+#endif
   for (Index x = first; x < end; ++x) update(row + x, {x, y, z}, NearEdge<false>{});
   if (pass.stencil.uniform) return;
   const Update copy = update;  // whose address may be taken
