@@ -17,7 +17,7 @@ namespace windward {
 struct Outcome {
   ExitCode code = ExitCode::ok;
   std::string summary;
-  /// Without `status`, `message` and `version`, which every command's object gets.
+  /// Without `status`, `message`, `version` and `provenance`, which every command's object gets.
   Json json = Json::object();
   /// Why the code is `failed`.
   std::vector<std::string> failures;

@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "app/command.hpp"
+#include "app/shared_reports.hpp"
 #include "comm/job.hpp"
 #include "core/waiting.hpp"
 #include "run/stop_request.hpp"
@@ -62,7 +63,7 @@ ExitCode print(const Outcome& outcome, bool as_json) {
   Json json = Json::object({{"status", status_of(outcome.code)}});
   if (!outcome.failures.empty())
     json.set("message", fmt::format("{}", fmt::join(outcome.failures, "; ")));
-  json.set_all(outcome.json).set("version", version);
+  json.set_all(outcome.json).set("version", version).set("provenance", provenance_json());
   const bool written = put_report(as_json ? json.text() : outcome.summary);
   for (const std::string& failure : outcome.failures) {
     std::fprintf(stderr, "%s: %s\n", status_of(outcome.code), failure.c_str());
@@ -173,6 +174,7 @@ class Program {
     if (request_.command == nullptr)
       return !speaks || put_report(request_.text) ? ExitCode::ok : ExitCode::machine;
 
+    job_->check_launch();
     watchdog_.join(ranks);
     owes_report_ = true;
     const Outcome outcome = request_.command->execute({ranks, watched(factory), clock_, as_json_});
@@ -206,7 +208,8 @@ Outcome Command::give_up(const Hang& hang) {
 int run_program(int argc, const char* const* argv, const DeviceFactory& factory) {
   prepare_process();
   // Before MPI starts, since a job's time may run out while it does.
-  if (argc > 1 && std::string_view(argv[1]) == "run") catch_stop_signals();
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  if (command == "run" || command == "check") catch_stop_signals();
   return Program(argc, argv).run(factory);
 }
 

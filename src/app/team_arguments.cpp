@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "app/slow_kernels.hpp"
 #include "comm/progress.hpp"
 #include "core/text.hpp"
 
@@ -78,6 +79,7 @@ Team TeamArguments::assemble(const Context& context) const {
     throw MachineError(why);
   Team team(context.ranks, options(), context.factory);
   if (!team.warning().empty()) warn(context.ranks, team.warning());
+  warn_of_slow_kernels(team);
 
   std::set<std::string> cards;
   for (const WorkerInfo& worker : team.roster()) cards.insert(worker.device);

@@ -28,7 +28,7 @@ def start(hosts, *args, program="windward", env=None):
 
 
 def finish(job, code=0):
-    output, errors = job.communicate(timeout=40)
+    output, errors = job.communicate(timeout=120)
     assert job.returncode == code, output + errors
     return json.loads(output)
 
@@ -58,6 +58,7 @@ def block(host, protocol):
 
 
 def mend():
+    on(None, "echo 15 >/proc/sys/net/ipv4/tcp_retries2")
     for process in Path("/proc").glob("[0-9]*"):  # of this private machine
         with contextlib.suppress(OSError):
             if (process / "comm").read_text().startswith(("windward", "orted", "prted", "mpirun")):

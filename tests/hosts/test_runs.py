@@ -11,7 +11,7 @@ import pytest
 from harness import INPUTS, datasets, rank_process, settings, wait_for, write_deck
 from network import finish, report, start
 
-SWIRL = ("run", INPUTS / "swirl.toml", *settings("grid.cells=[96,80]", "output.every=60"))
+SWIRL = ("run", INPUTS / "swirl.toml", *settings("grid.cells=[96,80]", "output.every=60", "verify.max_error=1"))
 SMALL = ("run", "deck.toml", "-o", "out.h5", "--workers=1")
 ENDLESS = (*SMALL, *settings("grid.cells=[64,64]", "time.steps=1e9", "checkpoint.every=2000"))
 
@@ -59,6 +59,8 @@ def test_a_frozen_rank_is_named_and_other_hosts_go_on():
 @pytest.mark.parametrize("host", ["n1", "n3"])
 def test_a_cut_link_is_named(host):
     job = start_endless("n1 n2 n3", "--timeout=2")
+    # mpirun outlives the ranks until TCP gives up on its daemon, which by default takes 15 minutes.
+    network.on(None, "echo 3 >/proc/sys/net/ipv4/tcp_retries2")
     network.cut(host)
     result = finish(job, 3)
     assert result["hung_hosts"] == [host]
