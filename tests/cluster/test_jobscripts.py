@@ -123,6 +123,16 @@ def test_mpichs_launcher_is_given_its_own_words(monkeypatch):
     assert finish(submit("rank-per-gpu.sbatch")).startswith(" -n 4 -ppn 2 /")
 
 
+def test_the_wrong_mpi_plugin_is_refused(monkeypatch):
+    monkeypatch.setenv("WINDWARD_SRUN_MPI", "none")
+    copies = ["srun", "--mpi=none", "-n2", WINDWARD, "run", *SMALL, "--no-output", "--workers=1"]
+    assert finish(submit("nodes.sbatch", *SMALL), code=2) == ""
+    assert re.search("srun started 2 processes.*give srun --mpi=", Path("log.err").read_text())
+    assert not Path("swirl.h5").exists()
+    monkeypatch.setenv("WINDWARD_MPI", "0")
+    assert subprocess.check_output(copies, text=True).count("1 rank") == 2
+
+
 def test_shells_are_no_launch_but_what_they_launch_is():
     """A prompt of `srun --pty`, a job that is submitted from it, and a heterogeneous job."""
     run = shlex.join(map(str, [WINDWARD, "run", *SMALL, "--no-output", "--workers=1", "--json"]))
