@@ -17,6 +17,10 @@ function(windward_configure target)
     # GCC 12 sees overlaps that are not there in std::string's own code.
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
   endif()
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+    # GCC notes every std::pair that versions before 10 passed otherwise.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
+  endif()
   if(WINDWARD_WERROR)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Werror>
                                              $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)
