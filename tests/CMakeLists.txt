@@ -48,6 +48,7 @@ target_link_libraries(windward_faulty PRIVATE windward_several_gpus)
 windward_test_program(unit_tests exact/accumulator_test.cpp core/*_test.cpp reference/*_test.cpp
                       devices/*_test.cpp formula/*_test.cpp run/*_test.cpp watch/*_test.cpp
                       check/*_test.cpp)
+target_link_libraries(unit_tests PRIVATE windward_app)
 windward_test(unit COMMAND $<TARGET_FILE:unit_tests> LABELS unit)
 if(WINDWARD_WITH_CUDA)
   windward_test_program(device_sum_tests exact/device_sum_test.cpp)

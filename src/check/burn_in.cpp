@@ -4,23 +4,18 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "check/bedside.hpp"
 #include "check/trials.hpp"
 #include "core/hash.hpp"
 #include "core/stopwatch.hpp"
+#include "core/text.hpp"
 #include "reference/advection.hpp"
+#include "team/energy.hpp"
 
 namespace windward {
 namespace {
-
-void keep_worst(nvml::Health& worst, const nvml::Health& now, const nvml::Health& start) {
-  const auto since = [](std::optional<Index> count, std::optional<Index> before) {
-    return count && before ? std::optional(*count - *before) : std::nullopt;
-  };
-  worst = {std::max(worst.celsius, now.celsius), std::max(worst.power_capped, now.power_capped),
-           std::max(worst.throttled, now.throttled),
-           since(now.corrected_errors, start.corrected_errors),
-           since(now.uncorrected_errors, start.uncorrected_errors)};
-}
 
 class Fields {
  public:
@@ -49,9 +44,15 @@ class Fields {
     return 16.0 * static_cast<double>(layout_.size() * count());
   }
 
-  /// One pass over each field; gives each one's sum.
-  std::vector<Accumulator::Words> advance() {
+  /// In a pass over each field.
+  [[nodiscard]] double updates() const {
+    return static_cast<double>(pass_.target.volume() * pass_.steps * count());
+  }
+
+  /// One pass over each field; gives each one's sum. `beside` is called now and then.
+  std::vector<Accumulator::Words> advance(const std::function<void()>& beside) {
     for (Index i = 0; i < count(); ++i) {
+      if (i % 64 == 0) beside();
       const auto& [in, out] = pairs_[i];
       pass_.in = layout_.origin_in(in);
       pass_.out = layout_.origin_in(out);
@@ -97,30 +98,107 @@ class Fields {
   Buffer words_;
 };
 
+/// Keeps a GPU's links busy: the pattern goes from the host and from a neighbour, and to the host.
+class Traffic {
+ public:
+  Traffic(Subject& subject, std::span<const double> neighbour)
+      : subject_(subject), neighbour_(neighbour) {
+    if (!subject.claim.gpu) return;
+    sent_ = subject.device().allocate(subject.pattern.size(), Memory::pinned);
+    back_ = subject.device().allocate(subject.pattern.size(), Memory::pinned);
+    std::ranges::copy(test_pattern(), sent_.begin());
+  }
+
+  void queue() const {
+    if (!sent_) return;
+    const Index half = sent_.size() / 2;
+    const std::span<const double> other = neighbour_.empty() ? sent_.part(0, 2 * half) : neighbour_;
+    Device& device = subject_.device();
+    for (int i = 0; i < 2; ++i) {
+      device.copy(subject_.landing.part(0, half), sent_.part(0, half), Queue::transfer);
+      device.copy(subject_.landing.part(half, half), other.subspan(half), Queue::transfer);
+      device.copy(back_, subject_.landing, Queue::transfer);
+    }
+  }
+  /// Once the device has finished.
+  void check() const { expect_pattern(back_, 0, "a transfer of the burn-in", subject_.finding); }
+
+ private:
+  Subject& subject_;
+  std::span<const double> neighbour_;
+  Buffer sent_, back_;
+};
+
+/// `laps` are the times of the passes over all fields.
+void judge_pace(std::vector<double> laps, double updates, double tolerance, Finding& finding) {
+  BurnIn& record = finding.burn_in.value();
+  const double part = record.seconds / static_cast<double>(record.timeline.size());
+  double start = 0;
+  for (const double lap : laps) {
+    for (std::size_t i = 0; i < record.timeline.size(); ++i) {
+      const double from = static_cast<double>(i) * part;
+      const double shared = std::min(start + lap, from + part) - std::max(start, from);
+      record.timeline[i] += std::max(shared, 0.0) / part * updates / lap;
+    }
+    start += lap;
+  }
+  const double rate = finding.rates[burn_rate.key] = record.updates / record.seconds;
+
+  // A card runs faster until it meets its power cap, so under one its median is what it should
+  // keep.
+  std::ranges::sort(laps);
+  const double best = updates / laps[laps.size() / (record.health.power_capped == true ? 2 : 10)];
+  if (rate >= (1 - tolerance) * best) return;
+  finding.condemn(
+      Verdict::slow,
+      fmt::format("over {} of burn-in it kept up {:.4g} G updates/s, {:.0f}% below its "
+                  "own pace, {:.4g}",
+                  seconds_text(record.seconds), rate / 1e9, 100 * (1 - rate / best), best / 1e9));
+}
+
 }  // namespace
 
-void burn_in(const Team& solo, double bytes, double seconds, Finding& finding) {
-  const Stopwatch clock;
-  const nvml::Health start = nvml::health_of(finding.device);
-  Fields fields(solo.device(0), bytes);
+void burn_in(Subject& subject, const Burn& burn) {
+  Finding& finding = subject.finding;
+  const Traffic traffic(subject, burn.neighbour);
+  Fields fields(subject.device(), burn.bytes);
   BurnIn& record = finding.burn_in.emplace(BurnIn{fields.bytes()});
-
-  const Accumulator::Words right = fields.advance().front();
+  const Accumulator::Words right = fields.advance([] {}).front();
   if (!fields.first_is_right())
     finding.condemn(Verdict::wrong, "in the burn-in, a field differs from the serial reference");
+
+  EnergyMeter meter(subject.solo.value());
+  std::vector<double> laps;
+  Bedside bedside(finding.device);
+  const Stopwatch clock;
   do {
-    const std::vector<Accumulator::Words> sums = fields.advance();
+    const std::vector<Accumulator::Words> sums = fields.advance([&] { traffic.queue(); });
+    traffic.check();
+    laps.push_back(clock.seconds() - record.seconds);
+    meter.count(laps.back());
+    record.seconds += laps.back();
     record.passes += fields.count();
-    keep_worst(record.health, nvml::health_of(finding.device), start);
+    record.updates += fields.updates();
     if (const Index wrong = fields.count() - std::ranges::count(sums, right); wrong > 0) {
       finding.condemn(
           Verdict::wrong,
           fmt::format("after {:.0f} s of burn-in, {} of {} fields differ from the serial reference",
-                      clock.seconds(), wrong, fields.count()));
+                      record.seconds, wrong, fields.count()));
     }
-    if (record.health.uncorrected_errors > 0)
-      finding.condemn(Verdict::wrong, "its memory had errors that ECC could not correct");
-  } while (clock.seconds() < seconds && finding.verdict == Verdict::ok);
+  } while ((record.seconds < burn.seconds || laps.size() < 2) && !*burn.stop && !finding.bad() &&
+           !bedside.has_lost_data());
+
+  const Energy energy = meter.finish();
+  record.watts = energy.watts;
+  finding.energy_lack = energy.lack;
+  finding.health = record.health = bedside.leave();
+  if (bedside.has_lost_data())
+    finding.condemn(Verdict::wrong, "its memory had errors that ECC could not correct");
+  if (bedside.was_slowed()) {
+    finding.condemn(Verdict::slow, fmt::format("heat or a hardware brake slowed it down, at {} C",
+                                               record.health.celsius.value_or(0)));
+  }
+  judge_pace(laps, fields.updates(), burn.tolerance, finding);
 }
 
 }  // namespace windward

@@ -2,235 +2,211 @@
 
 #include <fmt/format.h>
 
-#include <deque>
-#include <mutex>
+#include <algorithm>
+#include <cmath>
+#include <thread>
 
-#include "check/trials.hpp"
-#include "core/parallel.hpp"
-#include "core/stopwatch.hpp"
-#include "devices/detect.hpp"
-#include "devices/host.hpp"
+#include "check/lapses.hpp"
+#include "check/network.hpp"
+#include "check/node_check.hpp"
+#include "comm/progress.hpp"
+#include "core/text.hpp"
+#include "solver/plan.hpp"
 
 namespace windward {
 namespace {
 
-/// A device that this rank checks.
-struct Subject {
-  Claim claim;
-  Finding finding;
-  std::optional<Team> solo;
-
-  /// Unless it has already failed.
-  void attempt(const std::function<void()>& trial) {
-    try {
-      if (finding.verdict == Verdict::ok) trial();
-    } catch (const std::exception&) {
-      finding.condemn(Verdict::unusable, current_error().what());
-    }
-  }
-};
-
 class Inspection {
  public:
-  Inspection(const Communicator& ranks, const CheckOptions& options, const DeviceFactory& factory)
+  Inspection(const Communicator& ranks, const CheckOptions& options)
       : ranks_(ranks),
         options_(options),
-        on_gpus_(options.devices.backend != Backend::cpu),
-        node_(ranks, options.devices, on_gpus_) {
-    list_subjects();
-    if (node_.ranks().rank() == 0) list_absentees();
-    if (!subjects_.empty()) node_.place_workers(on_gpus_);
-    on_each([&](Subject& subject) {
-      const Finding& who = subject.finding;
-      subject.solo.emplace(subject.claim,
-                           WorkerInfo{who.rank, who.thread, who.host, who.device, who.model},
-                           factory);
-    });
-  }
+        hosts_(ranks.all_gather(host_name())),
+        node_(ranks, options),
+        network_(ranks, node_.subjects(), node_.on_gpus(), message_kind()),
+        meetings_(network_.meetings()) {}
 
-  CheckReport carry_out() {
-    on_each([](Subject& subject) { test_answers(*subject.solo, subject.finding); });
-    if (options_.seconds) burn();
+  CheckReport carry_out(const DeviceFactory& factory) {
+    std::optional<Lapses> lapses;
+    if (options_.seconds) lapses.emplace();
+    judge();
+    node_.claim_and_test(factory);
+    judge();
+    if (!stopped()) node_.measure();
+    meet(meetings_.quick());
+    if (!stopped()) network_.measure_all_reduce();
+    measured_ = !stopped();
+    look_again();
+    if (options_.all_pairs && !stopped()) meet_all_pairs();
+    if (lapses && !stopped()) burn_in(*lapses);
 
-    // Whatever seems slow is measured again, in case something else was in its way.
-    constexpr int least_rounds = 5;
-    constexpr double patience_seconds = 3.5;
-    const Stopwatch clock;
-    for (int round = 1;; ++round) {
-      measure_devices();
-      test_peer_links();
-      test_rank_links();
-      CheckReport report = judge();
-      const auto slow = [](const std::vector<Finding>& all) {
-        return std::ranges::count(all, Verdict::slow, &Finding::verdict);
-      };
-      if (slow(report.devices) + slow(report.links) == 0) return report;
-      if (round >= least_rounds && ranks_.any(clock.seconds() > patience_seconds)) return report;
+    CheckReport report = judge();
+    if (stopped_) {
+      report.stopped = measured_ ? fmt::format("it was stopped after {}, with what it had seen",
+                                               seconds_text(clock_.seconds()))
+                                 : "it was stopped before any speed was judged";
     }
+    report.stuck = node_.subjects().any_hung();
+    return report;
   }
 
  private:
-  /// A card that several ranks share is checked by the first.
-  void list_subjects() {
-    const auto add = [&](std::optional<int> gpu, const std::string& device,
-                         const std::string& model) {
-      subjects_.push_back(
-          {{0, gpu},
-           {host_name(), device, model, ranks_.rank(), static_cast<int>(subjects_.size())}});
-    };
-    for (int i = 0; !on_gpus_ && i < node_.workers(false); ++i) add({}, "cpu", cpu_model());
-    const auto& shares = node_.choice().shares;
-    for (const Gpu& gpu : on_gpus_ ? node_.gpus() : std::vector<Gpu>{}) {
-      const auto has_it = [&](const std::vector<Gpu>& share) {
-        return std::ranges::count(share, gpu.uuid, &Gpu::uuid) > 0;
-      };
-      if (std::none_of(shares.begin(), shares.begin() + node_.ranks().rank(), has_it))
-        add(gpu.ordinal, gpu.uuid, gpu.name);
-    }
-    int worker = TileOwners(ranks_.concatenate(std::vector{static_cast<int>(subjects_.size())}))
-                     .first(ranks_.rank());
-    for (Subject& subject : subjects_) subject.claim.worker = worker++;
+  /// A rank without a card sends from the host, and so then do all.
+  Memory message_kind() {
+    if (!node_.on_gpus()) return Memory::device;
+    const int gpus = node_.subjects().size();
+    return ranks_.any(gpus == 0) ? Memory::pinned : message_memory(ranks_, gpus, options_.halos);
   }
 
-  void list_absentees() {
-    const Choice& choice = node_.choice();
-    const auto add = [&](const std::string& device, const std::string& model, Verdict verdict,
-                         const std::string& reason) {
-      absentees_.push_back({host_name(), device, model, ranks_.rank(), 0, verdict, reason});
-    };
-    for (const Gpu& gpu : choice.cards) {
-      const auto objection = choice.passed_over.find(gpu.uuid);
-      if (objection != choice.passed_over.end() && objection->second == gpu.unusable)
-        add(gpu.uuid, gpu.name, Verdict::unusable, gpu.unusable);
-    }
-    for (Index i = choice.usable() + std::ssize(absentees_);
-         i < options_.devices.expected_gpus.value_or(0); ++i) {
-      add("none", "", Verdict::missing, node_.shortfall());
-    }
-    if (on_gpus_ && absentees_.empty() && (choice.usable() == 0 || !choice.not_found.empty()))
-      add("none", "", Verdict::missing, node_.lack());
-  }
+  /// Collective.
+  bool stopped() { return stopped_ = stopped_ || ranks_.any(options_.stop()); }
 
-  /// All at once, each on its own thread.
-  void on_each(const std::function<void(Subject&)>& trial) {
-    if (!subjects_.empty())
-      on_threads(static_cast<int>(subjects_.size()),
-                 [&](int i) { subjects_[i].attempt([&] { trial(subjects_[i]); }); });
-  }
-
-  void burn() {
-    const Index cores = node_.ranks().sum(std::ssize(subjects_));
-    const double on_cpu = std::min(0x1p30, 0.5 * free_host_bytes() / static_cast<double>(cores));
-    on_each([&](Subject& subject) {
-      burn_in(*subject.solo, on_gpus_ ? 0.9 * free_gpu_bytes(*subject.claim.gpu) : on_cpu,
-              *options_.seconds, subject.finding);
-    });
-  }
-
-  /// The devices of a node share buses and memory, so they are timed one at a time.
-  void in_turn(const std::function<void()>& work) const {
-    for (int rank = 0; rank < node_.ranks().size(); ++rank) {
-      if (rank == node_.ranks().rank()) work();
-      node_.ranks().barrier();
+  /// The ranks meet between turns.
+  void meet(const std::vector<Meeting>& meetings, double most_seconds = 1e9) {
+    const Stopwatch clock;
+    for (const std::vector<Meeting>& turn : meetings_.in_turns(meetings)) {
+      if (stopped() || ranks_.any(clock.seconds() > most_seconds)) return;
+      network_.measure(turn);
     }
   }
 
-  void measure_devices() {
-    in_turn([&] {
-      std::mutex turn;
-      on_each([&](Subject& subject) {
-        const std::lock_guard lock(turn);
-        measure_rates(*subject.solo, subject.finding);
+  /// Whatever seems slow is measured again, in case something else was in its way. A port that has
+  /// only met bad ones also meets a sound one.
+  void look_again() {
+    constexpr int least_rounds = 5;
+    constexpr double patience_seconds = 3.5;
+    constexpr double most_seconds = 15;
+    const Stopwatch clock;
+    for (int round = 1; !stopped(); ++round) {
+      const CheckReport report = judge();
+      const std::set<int> cleared = cleared_ports(report.links);
+      std::set<std::string> slow_hosts;
+      std::set<Meeting> slow_links;
+      std::set<int> doubted;
+      for (const Finding& device : report.devices) {
+        if (device.verdict == Verdict::slow) slow_hosts.insert(device.host);
+      }
+      for (const Finding& link : report.links) {
+        if (link.verdict == Verdict::slow && link.to.port < 0) slow_hosts.insert(link.to.host);
+        if (link.verdict == Verdict::slow && link.to.port >= 0)
+          slow_links.emplace(std::minmax(link.from.port, link.to.port));
+        if (link.between_nodes() && !cleared.contains(link.to.port)) doubted.insert(link.to.port);
+      }
+      const bool slow_sums = report.all_reduce && report.all_reduce->verdict == Verdict::slow;
+      const double seconds = ranks_.max(clock.seconds());
+      if (round == 1) meet(meetings_.with_witnesses(doubted, cleared), most_seconds);
+      if ((slow_hosts.empty() && slow_links.empty() && !slow_sums) || seconds > most_seconds ||
+          (round >= least_rounds && seconds > patience_seconds))
+        return;
+
+      if (slow_hosts.contains(host_name())) node_.measure();
+      meet({slow_links.begin(), slow_links.end()}, most_seconds - seconds);
+      if (slow_sums) network_.measure_all_reduce();
+    }
+  }
+
+  void meet_all_pairs() {
+    // With more nodes, a report of every link would be too large to read or to gather.
+    constexpr int most_listed = 32;
+    double fastest = 0;
+    for (const Finding& link : judge().links) {
+      if (link.between_nodes()) fastest = std::max(fastest, link.rates.at(link_rate.key));
+    }
+    const double ample = (1 - options_.standard.tolerance / 2) * fastest;
+    const std::vector<Meeting> quick = meetings_.quick();
+    const std::set<Meeting> known(quick.begin(), quick.end());
+    Progress progress(ranks_, "all pairs: round", 0, meetings_.nodes());
+    for (int round = 0; round < meetings_.nodes() && !stopped(); ++round) {
+      std::vector<Meeting> meetings = meetings_.round(round);
+      std::erase_if(meetings, [&](const Meeting& m) { return known.contains(m); });
+      meet(meetings);
+      for (const Meeting& meeting : meetings) {
+        const auto link = network_.links.find(meeting);
+        if (meetings_.nodes() <= most_listed || link == network_.links.end() ||
+            link->second.bad() || link->second.rates.at(link_rate.key) < ample)
+          continue;
+        network_.links.erase(link);
+        ++unlisted_;
+      }
+      progress.show(round + 1);
+    }
+    look_again();
+  }
+
+  /// The devices work on their own threads, while this one keeps the links busy.
+  void burn_in(const Lapses& lapses) {
+    const double seconds = options_.seconds.value();
+    const auto stop = std::make_shared<std::atomic<bool>>(false);
+    const auto turns = meetings_.in_turns(meetings_.quick());
+    node_.start_burn_in(stop);
+    Progress progress(ranks_, "burn-in: second", 0, std::llround(seconds));
+    const Stopwatch clock;
+    for (std::size_t turn = 0; !stopped() && !ranks_.any(clock.seconds() > seconds); ++turn) {
+      const bool beside_gpus = node_.on_gpus() && !turns.empty();
+      const double took = seconds_of([&] {
+        if (!turns.empty()) network_.load(turns[turn % turns.size()], beside_gpus ? 0.05 : 0);
       });
-    });
-  }
-
-  Finding& link(const std::string& ends, const std::string& kind) {
-    const auto found = std::ranges::find(links_, ends, &Finding::device);
-    return found != links_.end()
-               ? *found
-               : links_.emplace_back(Finding{host_name(), ends, kind, ranks_.rank()});
-  }
-
-  void test_peer_links() {
-    in_turn([&] {
-      for (Subject& from : subjects_) {
-        for (Subject& to : subjects_) {
-          if (on_gpus_ && &from != &to && from.solo && to.solo) test_link(from, to);
-        }
+      // Cores that are being timed have little to spare.
+      if (!beside_gpus) {
+        std::this_thread::sleep_for(
+            std::chrono::duration<double>(std::clamp(30 * ranks_.max(took), 0.1, 0.5)));
       }
-    });
-  }
-
-  void test_link(Subject& from, Subject& to) {
-    const auto card = [&](const Subject& subject) {
-      return *std::ranges::find(node_.gpus(), subject.finding.device, &Gpu::uuid);
-    };
-    const bool direct = std::ranges::count(card(to).peers, card(from).ordinal) > 0;
-    Finding& finding =
-        link(from.finding.device + " -> " + to.finding.device,
-             fmt::format("{}, {} {}", to.finding.model, direct ? "peer copy" : "staged copy",
-                         card(from).numa_node == card(to).numa_node ? "within a NUMA node"
-                                                                    : "across NUMA nodes"));
-    try {
-      to.solo->device(0).befriend(card(from).ordinal);
-      test_peer_link(from.solo->device(0), to.solo->device(0), finding);
-    } catch (const std::exception&) {
-      finding.condemn(Verdict::unusable, current_error().what());
+      progress.show(static_cast<Index>(clock.seconds()));
+    }
+    *stop = stopped_;
+    node_.subjects().wait();
+    for (int i = 0; i < node_.subjects().size() && lapses.seconds() > 0; ++i) {
+      node_.subjects()[i].finding.condemn(
+          Verdict::slow,
+          fmt::format("its whole process stood still for {}", seconds_text(lapses.seconds())));
     }
   }
 
-  /// Around a ring. The links of one phase have no rank in common.
-  void test_rank_links() {
-    const int size = ranks_.size();
-    const int me = ranks_.rank();
-    const std::vector<std::string> hosts = ranks_.all_gather(host_name());
-    Device* const device = subjects_.empty() || subjects_[0].finding.verdict != Verdict::ok
-                               ? nullptr
-                               : &subjects_[0].solo->device(0);
-    for (int phase = 0; phase < 3; ++phase) {
-      for (int first = 0; first < (size > 2 ? size : size - 1); ++first) {
-        const int second = (first + 1) % size;
-        if ((first == size - 1 ? 2 : first % 2) != phase || (me != first && me != second)) continue;
-        const int other = first + second - me;
-        Finding& finding =
-            link(fmt::format("rank {} of {} -> rank {} of {}", other, hosts[other], me, hosts[me]),
-                 hosts[me] == hosts[other] ? "MPI within a node" : "MPI between nodes");
-        test_rank_link(ranks_, other, me == first, device, finding);
-      }
-      ranks_.barrier();
-    }
-  }
-
-  [[nodiscard]] CheckReport judge() const {
+  /// Collective. Until everything has been measured once, nothing is slow, and nothing is `ok`.
+  CheckReport judge() {
+    CheckReport report;
     const auto judged = [&](const std::vector<Finding>& mine) {
-      std::vector<Finding> all;
-      std::ranges::move(ranks_.concatenate(mine), std::back_inserter(all));
-      judge_speeds(all, options_.baseline, options_.tolerance);
+      std::vector<Finding> all = ranks_.concatenate(mine);
+      if (measured_) {
+        std::ranges::move(judge_speeds(all, options_.standard),
+                          std::back_inserter(report.not_compared));
+      }
+      for (Finding& finding : all) {
+        if (!measured_) finding.condemn(Verdict::unchecked, "");
+      }
       return all;
     };
-    std::vector<Finding> devices;
-    devices.reserve(subjects_.size() + absentees_.size());
-    for (const Subject& subject : subjects_) devices.push_back(subject.finding);
-    devices.insert(devices.end(), absentees_.begin(), absentees_.end());
-    return {judged(devices), judged(links_)};
+    std::vector<Finding> links = node_.peer_links();
+    for (const auto& [meeting, link] : network_.links) links.push_back(link);
+    report.devices = judged(node_.devices());
+    report.links = judged(links);
+    for (const Finding& sums : judged(network_.all_reduce)) report.all_reduce = sums;
+    report.unlisted_links = ranks_.sum(unlisted_);
+    report.nodes = blame_nodes(hosts_, report.devices, report.links);
+    for (NodeVerdict& node : report.nodes) {
+      if (!measured_ && node.verdict == Verdict::ok) node.verdict = Verdict::unchecked;
+    }
+    options_.keep(report);
+    return report;
   }
 
   const Communicator& ranks_;
   const CheckOptions& options_;
-  bool on_gpus_;
-  Node node_;
-  std::deque<Subject> subjects_;
-  /// Cards that are unusable, or not there.
-  std::vector<Finding> absentees_;
-  std::vector<Finding> links_;
+  Stopwatch clock_;
+  std::vector<std::string> hosts_;
+  NodeCheck node_;
+  Network network_;
+  const Meetings& meetings_;
+  bool measured_ = false;
+  bool stopped_ = false;
+  Index unlisted_ = 0;
 };
 
 }  // namespace
 
 CheckReport check_nodes(const Communicator& ranks, const CheckOptions& options,
                         const DeviceFactory& factory) {
-  return Inspection(ranks, options, factory).carry_out();
+  return Inspection(ranks, options).carry_out(factory);
 }
 
 }  // namespace windward

@@ -13,6 +13,7 @@
 //   hang     the third pass never ends
 //   spin     the same, on a device that passes for a GPU, and keeps its thread busy meanwhile
 //   drag     every pass is done five times
+//   sag      after two hundred passes, each takes a tenth of a second more
 //   deaf     claiming the device loads a library that takes SIGUSR1 for itself
 
 #include <bit>
@@ -57,6 +58,8 @@ class FaultyDevice final : public ForwardingDevice {
       change(pass.out, pass.offset(box.lo), box.extents(), pass.stride, [](double) { return 0.0; });
     } else if (kind_ == "crash" && ++passes_ == 3) {
       throw MachineError("the planted crash");
+    } else if (kind_ == "sag" && ++passes_ > 200) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
     } else if ((kind_ == "hang" || kind_ == "spin") && ++passes_ == 3) {
       for (;;)
         std::this_thread::sleep_for(std::chrono::milliseconds(kind_ == "hang" ? 100'000 : 1));

@@ -1,0 +1,75 @@
+#include "check/subjects.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+
+namespace windward {
+
+Subjects::Subjects(double timeout)
+    : timeout_(timeout), period_(timeout > 0 ? std::min(timeout / 10, 1.0) : 1) {}
+
+Subjects::~Subjects() {
+  // The stuck thread still uses its own, and freeing any GPU's memory could wait for it.
+  if (any_hung()) [[maybe_unused]]
+    const auto* const kept = cases_.release();
+}
+
+void Subjects::add(const Claim& claim, const Finding& finding) {
+  Subject& subject = cases_->emplace_back().subject;
+  subject.claim = claim;
+  subject.finding = finding;
+}
+
+void Subjects::start(int i, const Trial& trial) {
+  if (!sound(i)) return;
+  Case& its = (*cases_)[i];
+  its.before.finding = its.subject.finding;
+  its.before.peer_links = its.subject.peer_links;
+  its.trial = in_background(1, [&its, i, trial] {
+    its.task = gettid();
+    Waiting::supervise_this_thread();
+    take_place(i);
+    try {
+      trial(its.subject);
+    } catch (const std::exception&) {
+      its.subject.finding.condemn(Verdict::unusable, current_error().what());
+    }
+  });
+}
+
+void Subjects::wait() {
+  Stalls stalls(period_);
+  const auto running = [&](const Case& its) {
+    return !its.hung && its.trial.valid() &&
+           its.trial.wait_for(std::chrono::duration<double>(period_)) != std::future_status::ready;
+  };
+  while (std::ranges::any_of(*cases_, running)) {
+    for (const Stall& stall : stalls.look()) {
+      for (Case& its : *cases_) {
+        if (its.task != stall.task || timeout_ == 0 || stall.seconds < timeout_) continue;
+        its.hung = true;
+        its.before.finding.condemn(Verdict::hung,
+                                   "it gave no sign of life for " + seconds_text(timeout_));
+      }
+    }
+  }
+}
+
+bool Subjects::attempt(int i, const Trial& trial) {
+  start(i, trial);
+  wait();
+  return sound(i);
+}
+
+void Subjects::attempt_all(const Trial& trial) {
+  for (int i = 0; i < size(); ++i) start(i, trial);
+  wait();
+}
+
+bool Subjects::any_hung() const { return std::ranges::any_of(*cases_, &Case::hung); }
+
+}  // namespace windward
