@@ -1,11 +1,8 @@
-// A late rank is waited for, but does not wait. The two ends of a slow link wait for each other.
-
 #include "run/holdup.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "core/text.hpp"
@@ -13,18 +10,12 @@
 namespace windward {
 namespace {
 
-/// The place of the largest value, and the median of the others.
-std::pair<std::size_t, double> largest_and_usual(std::vector<double> values) {
-  const auto largest = std::ranges::max_element(values);
-  const auto place = static_cast<std::size_t>(largest - values.begin());
-  values.erase(largest);
-  std::ranges::sort(values);
-  return {place, values[values.size() / 2]};
-}
-
 std::optional<Holdup> slow_tile(const std::vector<WorkerInfo>& workers,
                                 const std::vector<double>& busy, double least) {
-  const auto [tile, usual] = largest_and_usual(busy);
+  const auto tile = std::ranges::max_element(busy) - busy.begin();
+  std::vector<double> sorted = busy;
+  std::ranges::sort(sorted);
+  const double usual = sorted[(sorted.size() - 1) / 2];
   if (busy[tile] - usual < least) return {};
   return Holdup{
       "rank",
@@ -37,18 +28,12 @@ std::optional<Holdup> slow_tile(const std::vector<WorkerInfo>& workers,
 
 std::optional<Holdup> slow_link(const std::vector<std::string>& hosts,
                                 const std::vector<RankWait>& waits, double least) {
-  std::map<std::pair<int, int>, double> seconds;
-  for (const RankWait& wait : waits) seconds[{wait.rank, wait.awaited}] = wait.seconds;
-  std::vector<RankWait> links;
-  for (const RankWait& wait : waits) {
-    if (wait.rank > wait.awaited) continue;
-    links.push_back(
-        {wait.rank, wait.awaited, std::min(wait.seconds, seconds[{wait.awaited, wait.rank}])});
-  }
+  std::vector<RankWait> links = waits;
+  for (RankWait& link : links) link.seconds -= link.late_seconds;
   if (links.empty()) return {};
   const RankWait worst = std::ranges::max(links, {}, &RankWait::seconds);
   if (worst.seconds < least) return {};
-  std::erase_if(links, [&](const RankWait& link) { return link.seconds < 0.6 * worst.seconds; });
+  std::erase_if(links, [&](const RankWait& link) { return link.seconds < worst.seconds / 2; });
 
   std::set<std::string> shared{hosts[worst.rank], hosts[worst.awaited]};
   for (const RankWait& link : links) {
@@ -59,8 +44,9 @@ std::optional<Holdup> slow_link(const std::vector<std::string>& hosts,
   // Slow links everywhere, or within a host, are just what this job's halos cost.
   if (shared.empty() || hosts[worst.rank] == hosts[worst.awaited]) return {};
   const std::string between = fmt::format(
-      "rank {} on {} and rank {} on {} waited {} for each other", worst.rank, hosts[worst.rank],
-      worst.awaited, hosts[worst.awaited], seconds_text(worst.seconds));
+      "rank {} on {} waited {} for halos that were on their way between it and rank {} on {}",
+      worst.rank, hosts[worst.rank], seconds_text(worst.seconds), worst.awaited,
+      hosts[worst.awaited]);
   return Holdup{"link",
                 {worst.rank, worst.awaited},
                 {shared.begin(), shared.end()},
@@ -69,21 +55,21 @@ std::optional<Holdup> slow_link(const std::vector<std::string>& hosts,
                                    : "a link: " + between};
 }
 
-/// Its devices are no slower, so its host is.
+/// Its devices are no slower, so its host is. Ranks that only pass a delay on have waited too.
 std::optional<Holdup> late_rank(const std::vector<std::string>& hosts,
                                 const std::vector<RankWait>& waits, double least) {
-  if (hosts.size() < 2) return {};
-  std::vector<double> lead(hosts.size());
-  for (const RankWait& wait : waits) lead[wait.rank] = std::min(lead[wait.rank], -wait.seconds);
-  const auto [rank, usual] = largest_and_usual(lead);
-  const bool awaited = std::ranges::count(waits, static_cast<int>(rank), &RankWait::awaited) > 0;
-  if (!awaited || lead[rank] - usual < least) return {};
+  std::vector<double> own(hosts.size());
+  for (const RankWait& wait : waits) own[wait.rank] = std::max(own[wait.rank], wait.seconds);
+  const auto cost = [&](const RankWait& wait) { return wait.late_seconds - own[wait.awaited]; };
+  const auto worst = std::ranges::max_element(waits, {}, cost);
+  if (worst == waits.end() || cost(*worst) < least) return {};
   return Holdup{"rank",
-                {static_cast<int>(rank)},
-                {hosts[rank]},
-                lead[rank] - usual,
-                fmt::format("rank {} on {} was late: it waited {} for halos, and the others {}",
-                            rank, hosts[rank], seconds_text(-lead[rank]), seconds_text(-usual))};
+                {worst->awaited},
+                {hosts[worst->awaited]},
+                cost(*worst),
+                fmt::format("rank {} on {} sent its halos late: rank {} on {} waited {} for that",
+                            worst->awaited, hosts[worst->awaited], worst->rank, hosts[worst->rank],
+                            seconds_text(worst->late_seconds))};
 }
 
 }  // namespace
@@ -107,9 +93,13 @@ Waits waits_of(const Solver& solver, const std::vector<double>& busy, double ste
   std::vector<double> idle(team.size());
   for (int i = 0; i < team.size() && solver.exchange().between_tiles(); ++i)
     idle[i] = std::max(stepping - solver.flow_seconds() - busy[team.first() + i], 0.0);
+  const HaloExchange& exchange = solver.exchange();
+  const std::vector<double> sent_at = team.ranks().concatenate(std::vector{exchange.sent_at()});
   std::vector<RankWait> waits;
-  for (const auto& [awaited, seconds] : solver.exchange().messages().seconds_waited())
-    waits.push_back({team.ranks().rank(), awaited, seconds});
+  for (const auto& [awaited, seconds] : exchange.messages().seconds_waited()) {
+    waits.push_back({team.ranks().rank(), awaited, seconds,
+                     std::clamp(sent_at[awaited] - exchange.awaited_at(), 0.0, seconds)});
+  }
   waits = team.ranks().concatenate(waits);
   return {team.ranks().concatenate(idle), find_holdup(team.roster(), busy, waits, stepping)};
 }

@@ -24,6 +24,8 @@ struct RankWait {
   int rank;
   int awaited;
   double seconds;
+  /// The part of that before they had been sent. The rest is the link's.
+  double late_seconds;
 };
 
 /// `busy` is each tile's time spent advancing. Nothing is named that cost under 15% of `stepping`.

@@ -108,11 +108,13 @@ void HaloExchange::send() {
     wire_.receive(rank, posted(parcel.to_tile).arriving(parcel));
   for (const auto& [rank, parcel] : plan_.outgoing)
     wire_.send(rank, posted(parcel.from_tile).leaving(parcel));
+  sent_at_ += clock_.seconds();
 }
 
 void HaloExchange::receive() {
   if (!between_tiles()) return;
   const Trace trace("receive halos");
+  awaited_at_ += clock_.seconds();
   if (between_ranks()) wait_seconds_ += seconds_of([&] { wire_.wait(); });
   team_.each([&](int worker) { unpack(worker); });
 }

@@ -47,6 +47,11 @@ class HaloExchange {
   /// Spent in `receive`, waiting for other ranks' messages.
   [[nodiscard]] double wait_seconds() const { return wait_seconds_; }
   [[nodiscard]] const Messages& messages() const { return wire_.messages(); }
+  /// When the ranks have just met. From then on the times are summed at which messages are sent,
+  /// and at which they are first waited for: they tell a late sender from a slow link.
+  void restart_clock() { clock_ = {}; }
+  [[nodiscard]] double sent_at() const { return sent_at_; }
+  [[nodiscard]] double awaited_at() const { return awaited_at_; }
   /// Where halos are when they pass between workers: "host", "device" or "staged".
   [[nodiscard]] const char* transport() const;
 
@@ -76,6 +81,9 @@ class HaloExchange {
   Index bytes_each_ = 0;
   Index exchanges_ = 0;
   double wait_seconds_ = 0;
+  Stopwatch clock_;
+  double sent_at_ = 0;
+  double awaited_at_ = 0;
 };
 
 }  // namespace windward

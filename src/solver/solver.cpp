@@ -63,6 +63,7 @@ void Solver::change_flow(Problem problem) {
 }
 
 void Solver::advance(Index count) {
+  exchange_->restart_clock();
   // Factors are evaluated for many exchanges at a time, since that has a cost to start.
   const Index batch = 256 * plan_.depth;
   for (const Index end = step_ + count; step_ < end;) {

@@ -109,6 +109,25 @@ TEST(Blame, SparesBothEndsOfASlowWayBetweenSwitches) {
   EXPECT_EQ(check_outcome(report).code, ExitCode::failed);
 }
 
+TEST(Speeds, AreHeldToTheSoundOnesOfTheirModelAndToTheBaseline) {
+  const auto verdicts = [](const std::vector<std::pair<std::string, double>>& rates,
+                           double baseline) {
+    std::vector<Finding> findings;
+    findings.reserve(rates.size());
+    for (const auto& [model, rate] : rates)
+      findings.push_back({.model = model, .rates = {{memory_rate.key, rate}}});
+    const Finding earlier{.model = "a", .rates = {{memory_rate.key, baseline}}};
+    judge_speeds(findings, {.baseline = std::vector{earlier}});
+    std::string text;
+    for (const Finding& finding : findings) text += name_of(finding.verdict)[0];
+    return text;
+  };
+  EXPECT_EQ(verdicts({{"a", 100}, {"a", 91}, {"a", 89}, {"a", 100}, {"a", 105}, {"b", 10}}, 100),
+            "oosooo");
+  EXPECT_EQ(verdicts({{"a", 85}, {"a", 85}, {"a", 100}, {"a", 85}}, 50), "ssos");
+  EXPECT_EQ(verdicts({{"a", 100}, {"a", 100}, {"b", 10}}, 120), "sso");
+}
+
 TEST(Speeds, HoldALoneCardToItsOwnLimitsUnlessThereIsABaseline) {
   const Gpu gpu{.cores = 8192, .clock_hertz = 2e9, .fp64_ratio = 2, .bytes_per_second = 2e12};
   const Finding sound{

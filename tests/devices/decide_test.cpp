@@ -6,8 +6,6 @@
 
 #include <set>
 
-#include "check/finding.hpp"
-
 #include "core/bytes.hpp"
 
 namespace windward::test {
@@ -214,25 +212,6 @@ TEST(Placement, StaysWithinWhatTheLauncherAllowed) {
   EXPECT_EQ(place_on_cpu(1, 2, {2, 3}, {0, 1, 2, 3}), Cores{3});
   EXPECT_EQ(place_on_cpu(0, 1, {2, 3}, {0, 1, 2, 3}), (Cores{2, 3}));
   EXPECT_EQ(place_on_cpu(0, 3, {2, 3}, {0, 1, 2, 3}), (Cores{0, 1, 2, 3}));
-}
-
-TEST(Speeds, AreComparedWithinAModelAndWithTheBaseline) {
-  const auto verdicts = [](const std::vector<std::pair<std::string, double>>& rates,
-                           double baseline) {
-    std::vector<Finding> findings;
-    findings.reserve(rates.size());
-    for (const auto& [model, rate] : rates)
-      findings.push_back({.model = model, .rates = {{memory_rate.key, rate}}});
-    judge_speeds(findings, {{.model = "a", .rates = {{memory_rate.key, baseline}}}}, 0.1);
-    std::string text;
-    for (const Finding& finding : findings)
-      text += verdict_names[static_cast<int>(finding.verdict)][0];
-    return text;
-  };
-  EXPECT_EQ(verdicts({{"a", 100}, {"a", 91}, {"a", 89}, {"a", 100}, {"a", 150}, {"b", 10}}, 100),
-            "oosooo");
-  EXPECT_EQ(verdicts({{"a", 100}, {"a", 85}}, 50), "os");
-  EXPECT_EQ(verdicts({{"a", 100}, {"a", 100}, {"b", 10}}, 120), "sso");
 }
 
 }  // namespace

@@ -66,3 +66,5 @@ def mend():
     for host in HOSTS:
         on(None, f"ip link set {host} up; tc qdisc delete dev {host} root", check=False)
         on(host, "tc qdisc delete dev eth0 root; ip rule delete blackhole", check=False)
+    for host in (None, *HOSTS):
+        on(host, "ip neighbour flush all nud all")

@@ -23,7 +23,8 @@ def deck(in_a_folder_of_its_own_on_a_sound_network):
 
 def start_endless(hosts, *flags):
     job = start(hosts, *ENDLESS, *flags)
-    wait_for(Path("out.checkpoint.h5").exists)
+    wait_for(lambda: Path("out.checkpoint.h5").exists() or job.poll() is not None)
+    assert job.poll() is None, job.communicate()
     return job
 
 

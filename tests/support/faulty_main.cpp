@@ -11,7 +11,9 @@
 //   broken   the device cannot be claimed
 //   crash    the third pass throws
 //   hang     the third pass never ends
-//   spin     the same, on a device that passes for a GPU, and keeps its thread busy meanwhile
+//   spin     the same, with a busy thread: a GPU is given a minute or more of arithmetic, and a
+//   core
+//            passes for a GPU
 //   drag     every pass is done five times
 //   sag      after two hundred passes, each takes a tenth of a second more
 //   deaf     claiming the device loads a library that takes SIGUSR1 for itself
@@ -60,6 +62,9 @@ class FaultyDevice final : public ForwardingDevice {
       throw MachineError("the planted crash");
     } else if (kind_ == "sag" && ++passes_ > 200) {
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    } else if (kind_ == "spin" && ForwardingDevice::asynchronous()) {
+      for (int i = 0; i < (passes_ == 2 ? 400 : 0); ++i) ForwardingDevice::spin(5e12);
+      ++passes_;
     } else if ((kind_ == "hang" || kind_ == "spin") && ++passes_ == 3) {
       for (;;)
         std::this_thread::sleep_for(std::chrono::milliseconds(kind_ == "hang" ? 100'000 : 1));

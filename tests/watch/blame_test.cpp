@@ -44,28 +44,31 @@ TEST(Hang, IsTracedToWhereItBegan) {
   EXPECT_EQ(hung(heard), Hosts{"a"}) << "it hears no one";
 }
 
-Hosts holding_up(const std::vector<double>& busy, const std::function<double(int, int)>& wait) {
+/// `wait` gives one rank's seconds for another, of ten, and how many of those it was late.
+Hosts holding_up(const std::vector<double>& busy,
+                 const std::function<std::pair<double, double>(int, int)>& wait) {
   std::vector<WorkerInfo> workers;
   std::vector<RankWait> waits;
   for (int rank = 0; rank < 6; ++rank) {
     workers.push_back({rank, 0, hosts[rank]});
-    for (const int other : {(rank + 1) % 6, (rank + 5) % 6})
-      waits.push_back({rank, other, wait(rank, other)});
+    const int upwind = (rank + 5) % 6;
+    waits.push_back({rank, upwind, wait(rank, upwind).first, wait(rank, upwind).second});
   }
   return find_holdup(workers, busy, waits, 10).value_or(Holdup{}).hosts;
 }
 
-TEST(Holdup, IsASlowTileALateRankOrTheLinksThatWaitBothWays) {
+TEST(Holdup, IsASlowTileALateRankOrSlowLinks) {
   const std::vector<double> even(6, 5.0);
-  const auto towards_c = [](int rank, int other) {
-    return std::abs(other - 2) < std::abs(rank - 2) ? 5.0 : 0.1;
+  const auto all_but_c = [](int rank, int /*other*/) {
+    return rank == 2 ? std::pair(0.1, 0.0) : std::pair(5.0, 4.9);
   };
-  EXPECT_EQ(holding_up({5, 5, 10, 5, 5, 5}, towards_c), Hosts{"c"});
-  EXPECT_EQ(holding_up(even, towards_c), Hosts{"c"});
-  EXPECT_EQ(holding_up(even, [&](int a, int b) { return a == 2 ? 5 : towards_c(a, b); }),
+  EXPECT_EQ(holding_up({5, 5, 10, 5, 5, 5}, all_but_c), Hosts{"c"});
+  EXPECT_EQ(holding_up(even, all_but_c), Hosts{"c"});
+  EXPECT_EQ(holding_up(even, [](int a, int b) { return std::pair(5, a == 2 || b == 2 ? 0 : 5); }),
             Hosts{"c"});
-  EXPECT_EQ(holding_up(even, [](int a, int b) { return a + b == 7 ? 5 : 0.1; }), (Hosts{"d", "e"}));
-  EXPECT_EQ(holding_up(even, [](int /*a*/, int /*b*/) { return 5; }), Hosts{});
+  EXPECT_EQ(holding_up(even, [](int a, int /*b*/) { return std::pair(5, a == 4 ? 0 : 5); }),
+            (Hosts{"d", "e"}));
+  EXPECT_EQ(holding_up(even, [](int /*a*/, int /*b*/) { return std::pair(5, 0); }), Hosts{});
 }
 
 }  // namespace
