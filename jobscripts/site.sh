@@ -10,4 +10,5 @@
 : "${WINDWARD_SRUN_MPI:=pmix}"  # one of those that `srun --mpi=list` shows
 : "${WINDWARD_BUILD:=$WINDWARD_JOBSCRIPTS/../build}"
 : "${WINDWARD_PYTHON:=python3}" # with matplotlib, for plots
+: "${WINDWARD_HEALTH_OPTIONS:=}" # for health-check, such as "--baseline /etc/windward/good.json"
 : "${WINDWARD:=}"               # the program; by default the one built or installed with these

@@ -313,6 +313,19 @@ def drain(report, *options, code=0):
     return done.stdout + done.stderr
 
 
+def test_exactly_the_bad_node_is_drained(drained, monkeypatch):
+    monkeypatch.setenv("WINDWARD", f"{WINDWARD}_faulty")
+    monkeypatch.setenv("WINDWARD_FAULT", "cell:1")
+    cores = ("--backend=cpu", "--expect-gpus=0", "--workers=1", "--tolerance=99%", "--json")
+    report = finish(submit("--nodes=2", "check.sbatch", *cores), code=1)
+    assert "n2 would be drained" in drain(report, "--dry-run")
+    assert "--most is 0" in drain(report, "--most=0", code=1)
+    assert not drained()
+    drain(report)
+    assert list(drained()) == ["n2"]
+    assert drained()["n2"].startswith("windward: wrong: ")
+
+
 def test_draining_leaves_alone_what_is_not_known_to_be_bad(drained):
     def nodes(*verdicts):
         listed = [{"host": host, "verdict": it, "reason": "a\n'b' $c"} for host, it in verdicts]
@@ -326,6 +339,26 @@ def test_draining_leaves_alone_what_is_not_known_to_be_bad(drained):
     subprocess.run(["scontrol", "update", "NodeName=n2", "State=DRAIN", "Reason=fan"], check=True)
     drain(nodes(("n1.example.org", "hung"), ("n2", "slow")))
     assert drained() == {"n1": "windward: hung: a 'b' $c", "n2": "fan"}
+
+
+def test_the_health_check_drains_its_node_if_that_is_idle_and_bad(drained):
+    def health_check(options):
+        """As slurmd runs it, but for the settings that would be in site.sh."""
+        env = {"SLURMD_NODENAME": "n1", "SLURM_CONF": os.environ["SLURM_CONF"]}
+        env |= {"WINDWARD": WINDWARD, "WINDWARD_HEALTH_OPTIONS": options}
+        env["CUDA_VISIBLE_DEVICES"] = ""
+        return subprocess.check_output([ROOT / "jobscripts" / "health-check"], env=env, text=True)
+
+    held = subprocess.check_output(["sbatch", "--parsable", "-wn1", "--wrap=sleep 1000"], text=True)
+    wait_until(lambda: show(held.strip())["JobState"] == "RUNNING")
+    assert "has a job" in health_check("")
+    subprocess.run(["scancel", held.strip()], check=True)
+    wait_until(lambda: not subprocess.check_output(["squeue", "--noheader"]))
+    assert "No node" in health_check("--backend cpu --expect-gpus 0 --workers 1")
+    assert not drained()
+    health_check("")
+    assert list(drained()) == ["n1"]
+    assert drained()["n1"].startswith("windward: missing: ")
 
 
 def test_reframe_submits_the_check_to_slurm(monkeypatch):
