@@ -54,6 +54,9 @@ def test_the_other_mpis_real_launcher_is_refused():
     for command in (RUN, ("check", "--backend=cpu")):
         line = [other, "-n", "2", *command_line(*command)]
         done = subprocess.run(line, capture_output=True, text=True, check=False)
+        if "unsupported PMI version" in done.stderr:  # MPICH 5 refuses by itself
+            assert done.returncode != 0 and not done.stdout
+            continue
         assert (done.returncode, done.stdout) == (2, "")
         assert "started 2 processes, but this one is in a world of 1 rank" in done.stderr
 
