@@ -3,6 +3,7 @@
 //
 //     nvcc -std=c++20 -ccbin mpicxx -Xcompiler -fopenmp advect.cu -o advect
 //     mpirun --map-by ppr:1:node --bind-to none ./advect [THREADS [FILE]]
+//     mpiexec -ppn 1 ./advect [THREADS [FILE]]                              (MPICH)
 //
 // A bump drifts up and to the right across a periodic grid. Each thread owns a band of rows, and
 // needs one more row from the band below: its halo. FILE gets the last field, as raw doubles.

@@ -6,6 +6,7 @@
 
 #include "core/decomposition.hpp"
 #include "core/error.hpp"
+#include "core/wide.hpp"
 #include "problem/description.hpp"
 #include "problem/schedule.hpp"
 #include "problem/totals.hpp"
@@ -58,9 +59,9 @@ Emissions::Emissions(const Description& description, const Numerics& numerics, c
                      double dt, const Communicator& ranks)
     : numerics_(numerics), dt_(dt) {
   if (description.lifetime && dt / *description.lifetime > 0) {
-    const long double lifetimes = dt / *description.lifetime;
-    keep_ = static_cast<double>(std::exp(-lifetimes));
-    survival_ = static_cast<double>(-std::expm1(-lifetimes) / lifetimes);
+    const double lifetimes = dt / *description.lifetime;
+    keep_ = static_cast<double>(wide_decay(lifetimes));
+    survival_ = static_cast<double>(wide_mean_decay(lifetimes));
   }
   const Grid grid = grid_of(description);
   for (const Emission& source : description.sources) {

@@ -9,6 +9,7 @@
 #include "core/decomposition.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "core/wide.hpp"
 #include "support/test_job.hpp"
 
 namespace windward::test {
@@ -140,6 +141,19 @@ TEST(Text, IsEasyToRead) {
   EXPECT_EQ(bytes_text(1.5 * (1 << 30)), "1.50 GiB");
   EXPECT_EQ(seconds_text(3900), "1:05:00");
   EXPECT_EQ(nearest("Cels", {"lower", "cells", "upper"}), "cells");
+}
+
+TEST(Wide, FunctionsAreWithinADoubleOfTheLibrarys) {
+  const auto narrow = [](auto value) { return static_cast<double>(value); };
+  for (const long double x : {1e-300L, 1e-9L, 0x1p-3L, 1.0L, 1.5L}) {
+    EXPECT_DOUBLE_EQ(narrow(wide_cos(x)), narrow(std::cos(x)));
+    EXPECT_DOUBLE_EQ(narrow(wide_sin_over_x(x)), narrow(std::sin(x) / x));
+    for (const long double y : {x, 400 * x, 1e9 * x}) {
+      EXPECT_DOUBLE_EQ(narrow(wide_decay(y)), narrow(std::exp(-y)));
+      EXPECT_DOUBLE_EQ(narrow(wide_mean_decay(y)), narrow(-std::expm1(-y) / y));
+    }
+  }
+  EXPECT_EQ(narrow(wide_cos(60 * wide_degree)), 0.5);
 }
 
 }  // namespace
