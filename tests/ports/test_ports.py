@@ -66,6 +66,6 @@ def test_a_run_goes_on_from_one_build_to_the_other():
 
 @pytest.mark.parametrize("rows", [34, 360, 720, 1000])
 def test_a_sphere_has_the_same_areas(rows):
-    """They are worked out in long double, whose digits differ between processors."""
+    """With long double, whose digits differ between processors, most of these would not."""
     changes = [f"grid.cells=[16,{rows}]", "initial.q=2+x*y", "velocity={x=10,y=3}", "time.steps=5"]
     compare("run", INPUTS / "williamson.toml", *settings(*changes, "verify.max_error=1e99"))
