@@ -43,7 +43,8 @@ class CheckCommand final : public Command {
     options_.devices = team_.options();
     options_.timeout = timeout;
     options_.stop = [&] {
-      catch_stop_signals();  // again, since MPI and the driver load libraries that may take them
+      // Again, since MPI and the driver load libraries that may take them.
+      if (!stop_requested()) catch_stop_signals();
       return stop_requested() || (most_seconds && context.clock.seconds() > *most_seconds);
     };
     options_.keep = [this](const CheckReport& report) {

@@ -76,12 +76,30 @@ std::string nvml_line(const nvml::Health& health) {
   return line(parts);
 }
 
-std::string burn_in_line(const Finding& finding) {
-  if (!finding.burn_in) return "";
-  const BurnIn& burn = *finding.burn_in;
-  const nvml::Health& health = burn.health;
-  Texts parts{fmt::format("{} passes over {} in {}", count_text(burn.passes),
-                          bytes_text(burn.bytes), seconds_text(burn.seconds))};
+/// Of all together, with the worst of their readings.
+std::string burn_in_line(const std::vector<const Finding*>& findings) {
+  BurnIn all;
+  nvml::Health& health = all.health;
+  EnergyTotal used;
+  const auto add = [](std::optional<Index>& total, std::optional<Index> more) {
+    if (more) total = total.value_or(0) + *more;
+  };
+  for (const Finding* finding : findings) {
+    if (!finding->burn_in) continue;
+    const BurnIn& burn = *finding->burn_in;
+    all.passes += burn.passes;
+    all.bytes += burn.bytes;
+    all.seconds = std::max(all.seconds, burn.seconds);
+    health.celsius = std::max(health.celsius, burn.health.celsius);
+    health.throttled = std::max(health.throttled, burn.health.throttled);
+    health.power_capped = std::max(health.power_capped, burn.health.power_capped);
+    add(health.corrected_errors, burn.health.corrected_errors);
+    add(health.uncorrected_errors, burn.health.uncorrected_errors);
+    used.add({burn.watts, burn.seconds, finding->energy_lack}, burn.updates);
+  }
+  if (all.passes == 0) return "";
+  Texts parts{fmt::format("{} passes over {} in {}", count_text(all.passes), bytes_text(all.bytes),
+                          seconds_text(all.seconds))};
   if (health.celsius) parts.push_back(fmt::format("up to {} C", *health.celsius));
   if (health.throttled)
     parts.emplace_back(*health.throttled             ? "THROTTLED"
@@ -90,15 +108,13 @@ std::string burn_in_line(const Finding& finding) {
   if (health.corrected_errors)
     parts.push_back(fmt::format("ECC errors {} corrected and {} not", *health.corrected_errors,
                                 health.uncorrected_errors.value_or(0)));
-  if (finding.energy_lack.empty())
-    parts.push_back(energy_text({burn.watts, burn.seconds, ""}, burn.updates));
-  return line(parts);
+  return line(parts) + (used.energy.known() ? line({energy_text(used.energy, used.updates)}) : "");
 }
 
 std::string entry(const Finding& finding, bool with_rates) {
   return fmt::format("{:<8} {}  {}  {}\n{}{}{}{}", name_of(finding.verdict), finding.host,
                      finding.name(), finding.model, with_rates ? rates_line({&finding}) : "",
-                     with_rates ? burn_in_line(finding) : "",
+                     with_rates ? burn_in_line({&finding}) : "",
                      finding.reason.empty() ? "" : line({finding.reason}),
                      finding.verdict == Verdict::slow ? nvml_line(finding.health) : "");
 }
@@ -115,7 +131,8 @@ std::string section(const std::vector<Finding>& findings, std::size_t most) {
   for (const auto& [model, members] : models) {
     const Index ok = std::ranges::count(members, Verdict::ok, &Finding::verdict);
     text += fmt::format("{} of {} ok  {}\n{}", count_text(ok), count_text(std::ssize(members)),
-                        model.empty() ? "GPUs that are missing" : model, rates_line(members));
+                        model.empty() ? "GPUs that are missing" : model,
+                        rates_line(members) + burn_in_line(members));
   }
   std::set<std::string> hosts;
   for (const Finding& finding : findings) {

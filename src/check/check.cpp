@@ -32,7 +32,7 @@ class Inspection {
     judge();
     node_.claim_and_test(factory);
     judge();
-    if (!stopped()) node_.measure();
+    node_.measure(!stopped());
     meet(meetings_.quick());
     if (!stopped()) network_.measure_all_reduce();
     measured_ = !stopped();
@@ -94,12 +94,15 @@ class Inspection {
       }
       const bool slow_sums = report.all_reduce && report.all_reduce->verdict == Verdict::slow;
       const double seconds = ranks_.max(clock.seconds());
-      if (round == 1) meet(meetings_.with_witnesses(doubted, cleared), most_seconds);
+      if (round == 1 && !doubted.empty()) {
+        meet(meetings_.with_witnesses(doubted, cleared), most_seconds / 2);
+        continue;
+      }
       if ((slow_hosts.empty() && slow_links.empty() && !slow_sums) || seconds > most_seconds ||
           (round >= least_rounds && seconds > patience_seconds))
         return;
 
-      if (slow_hosts.contains(host_name())) node_.measure();
+      node_.measure(slow_hosts.contains(host_name()));
       meet({slow_links.begin(), slow_links.end()}, most_seconds - seconds);
       if (slow_sums) network_.measure_all_reduce();
     }
@@ -151,6 +154,7 @@ class Inspection {
         std::this_thread::sleep_for(
             std::chrono::duration<double>(std::clamp(30 * ranks_.max(took), 0.1, 0.5)));
       }
+      node_.subjects().look();
       progress.show(static_cast<Index>(clock.seconds()));
     }
     *stop = stopped_;

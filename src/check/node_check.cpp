@@ -14,7 +14,7 @@ NodeCheck::NodeCheck(const Communicator& ranks, const CheckOptions& options)
     : options_(options),
       on_gpus_(options.devices.backend != Backend::cpu),
       node_(ranks, options.devices, on_gpus_),
-      subjects_(options.timeout) {
+      subjects_(options.timeout, options.stop) {
   list_subjects(ranks);
   if (node_.ranks().rank() == 0) list_absentees(ranks.rank());
   if (subjects_.size() > 0) node_.place_workers(on_gpus_);
@@ -79,7 +79,8 @@ void NodeCheck::claim_and_test(const DeviceFactory& factory) {
 }
 
 /// The devices of a node share buses and memory, so they are timed one at a time.
-void NodeCheck::measure() {
+void NodeCheck::measure(bool wanted) {
+  if (!node_.ranks().any(wanted)) return;
   for (int rank = 0; rank < node_.ranks().size(); ++rank, node_.ranks().barrier()) {
     for (int i = 0; i < subjects_.size() && rank == node_.ranks().rank(); ++i) {
       if (!subjects_.attempt(i, measure_rates) || !on_gpus_) continue;

@@ -15,8 +15,9 @@ class NodeCheck {
   [[nodiscard]] Subjects& subjects() { return subjects_; }
 
   void claim_and_test(const DeviceFactory& factory);
-  /// Collective within the node. Times the devices, and the links between this rank's GPUs.
-  void measure();
+  /// Collective within the node. Times the devices, and the links between this rank's GPUs, if
+  /// any of its ranks wants that.
+  void measure(bool wanted);
   /// Likewise. `subjects().wait()` waits for the end.
   void start_burn_in(const std::shared_ptr<const std::atomic<bool>>& stop);
 

@@ -9,8 +9,11 @@
 
 namespace windward {
 
-Subjects::Subjects(double timeout)
-    : timeout_(timeout), period_(timeout > 0 ? std::min(timeout / 10, 1.0) : 1) {}
+Subjects::Subjects(double timeout, std::function<bool()> hurried)
+    : timeout_(timeout),
+      hurried_(std::move(hurried)),
+      period_(timeout > 0 ? std::min(timeout / 10, 1.0) : 1),
+      stalls_(period_) {}
 
 Subjects::~Subjects() {
   // The stuck thread still uses its own, and freeing any GPU's memory could wait for it.
@@ -41,22 +44,25 @@ void Subjects::start(int i, const Trial& trial) {
   });
 }
 
+void Subjects::look() {
+  if (timeout_ == 0) return;
+  const double limit = hurried_() ? std::min(timeout_, hurried_timeout) : timeout_;
+  for (const Stall& stall : stalls_.look()) {
+    for (Case& its : *cases_) {
+      if (its.task != stall.task || stall.seconds < limit) continue;
+      its.hung = true;
+      its.before.finding.condemn(Verdict::hung,
+                                 "it gave no sign of life for " + seconds_text(limit));
+    }
+  }
+}
+
 void Subjects::wait() {
-  Stalls stalls(period_);
   const auto running = [&](const Case& its) {
     return !its.hung && its.trial.valid() &&
            its.trial.wait_for(std::chrono::duration<double>(period_)) != std::future_status::ready;
   };
-  while (std::ranges::any_of(*cases_, running)) {
-    for (const Stall& stall : stalls.look()) {
-      for (Case& its : *cases_) {
-        if (its.task != stall.task || timeout_ == 0 || stall.seconds < timeout_) continue;
-        its.hung = true;
-        its.before.finding.condemn(Verdict::hung,
-                                   "it gave no sign of life for " + seconds_text(timeout_));
-      }
-    }
-  }
+  while (std::ranges::any_of(*cases_, running)) look();
 }
 
 bool Subjects::attempt(int i, const Trial& trial) {

@@ -29,7 +29,7 @@ struct Subject {
 class Subjects {
  public:
   /// `timeout` is in seconds without a sign of life; 0 is never.
-  explicit Subjects(double timeout);
+  Subjects(double timeout, std::function<bool()> hurried);
   ~Subjects();
   Subjects(const Subjects&) = delete;
   Subjects& operator=(const Subjects&) = delete;
@@ -42,6 +42,8 @@ class Subjects {
   using Trial = std::function<void(Subject&)>;
   /// Nothing happens to a device that has failed.
   void start(int i, const Trial& trial);
+  /// Gives up on those that hang. It is to be called often while trials go on.
+  void look();
   /// Until all trials have ended or hung.
   void wait();
   /// Whether the device is still sound afterwards.
@@ -66,7 +68,9 @@ class Subjects {
   };
 
   double timeout_;
+  std::function<bool()> hurried_;
   double period_;
+  Stalls stalls_;
   std::unique_ptr<std::deque<Case>> cases_ = std::make_unique<std::deque<Case>>();
 };
 

@@ -37,7 +37,8 @@ class Diagnosis {
     const bool file = pulse(stuck[0]).kind == Awaited::file;
     return hang(stuck,
                 fmt::format("{}, and {} for {}", wait_of(stuck[0]),
-                            file ? "its file system moved nothing" : "it did not finish", time()));
+                            file ? "its file system moved nothing" : "it did not finish", time()),
+                file);
   }
 
   /// All are alive, and all wait for each other.
@@ -50,9 +51,11 @@ class Diagnosis {
         [](const Heard& h) { return h.pulse.kind == Awaited::shared_file && !h.pulse.spins; });
     if (!writing.empty()) {
       const std::vector<int>& ranks = asleep.empty() ? writing : asleep;
-      return hang(ranks, fmt::format("{}, and {} moved nothing for {}", wait_of(ranks[0]),
-                                     asleep.empty() ? "MPI and its file system" : "its file system",
-                                     time()));
+      return hang(
+          ranks,
+          fmt::format("{}, and {} moved nothing for {}", wait_of(ranks[0]),
+                      asleep.empty() ? "MPI and its file system" : "its file system", time()),
+          true);
     }
     const std::vector<int> ends = ends_of_dead_links();
     return hang(ends, fmt::format("every rank is alive, but MPI moved nothing for {}{}", time(),
@@ -89,7 +92,8 @@ class Diagnosis {
   }
 
   /// With the waits of a few others, first those that wait for a culprit by name.
-  [[nodiscard]] Hang hang(const std::vector<int>& culprits, std::string cause) const {
+  [[nodiscard]] Hang hang(const std::vector<int>& culprits, std::string cause,
+                          bool on_file = false) const {
     const std::set<int> blamed(culprits.begin(), culprits.end());
     auto waiters = those([&](const Heard& h) {
       return h.pulse.waits && h.silent_seconds < limit_ / 2 && h.pulse.seconds > 0 &&
@@ -99,7 +103,7 @@ class Diagnosis {
       return std::ranges::any_of(pulse(rank).awaited(), [&](int r) { return blamed.contains(r); });
     });
     return {hosts_of(culprits), std::move(cause),
-            few(waiters, "; ", [&](int rank) { return wait_of(rank); })};
+            few(waiters, "; ", [&](int rank) { return wait_of(rank); }), on_file};
   }
 
   [[nodiscard]] std::string wait_of(int rank) const {

@@ -16,6 +16,8 @@ struct Hang {
   /// What stopped; and then who waited for whom.
   std::string cause;
   std::string waits;
+  /// Whether a file system is what they wait for.
+  bool on_file = false;
 
   [[nodiscard]] std::string text() const { return waits.empty() ? cause : cause + "; " + waits; }
 };

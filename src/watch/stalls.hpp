@@ -7,6 +7,9 @@
 
 namespace windward {
 
+/// The most patience that is left once a job is asked to stop. Slurm kills it 30 s later.
+inline constexpr double hurried_timeout = 20;
+
 /// A wait, and for how long it has given no sign of life.
 struct Stall : Waiting::Sight {
   double seconds = 0;

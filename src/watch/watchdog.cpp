@@ -15,8 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Slurm kills a job 30 s after it has asked it to stop.
-constexpr double hurried_limit = 20;
 /// MPI gives no sign of life while it starts and ends.
 constexpr double least_limit_alone = 60;
 
@@ -148,8 +146,14 @@ void Watchdog::look() {
 std::optional<Hang> Watchdog::judge() const {
   const bool hurried =
       std::ranges::any_of(heard_, [](const auto& entry) { return entry.second.pulse.hurried; });
-  const double limit = hurried ? std::min(duty_.limit, hurried_limit) : duty_.limit;
-  if (joined_ && !left_) return find_hang(heard_, rank_, hosts_, limit);
+  if (joined_ && !left_) {
+    // The file may be the very checkpoint that the stop is for.
+    if (hurried && duty_.limit > hurried_timeout) {
+      auto hang = find_hang(heard_, rank_, hosts_, hurried_timeout);
+      if (hang && !hang->on_file) return hang;
+    }
+    return find_hang(heard_, rank_, hosts_, duty_.limit);
+  }
 
   const Pulse& mine = heard_.at(rank_).pulse;
   if (mine.seconds < std::max(duty_.limit, least_limit_alone)) return {};

@@ -128,6 +128,12 @@ def test_heat_and_lost_data_fail_a_burn_in_but_a_power_cap_does_not(readings, ve
         assert sum(timeline) / len(timeline) == pytest.approx(device["updates_per_second"])
 
 
+def test_a_device_that_hangs_in_the_burn_in_keeps_its_rates():
+    result = check("--workers=2", "--duration=3", "--timeout=1", code=1, **planted("seize:0"))
+    assert verdicts(result) == ["hung", "ok"]
+    assert result["devices"][0]["fma_per_second"] > 0 < result["devices"][1]["updates_per_second"]
+
+
 def test_a_device_that_sags_fails_the_burn_in():
     result = check("--workers=1", "--duration=4", "--tolerance=30%", code=1, **planted("sag:0"))
     assert "below its own pace" in result["message"]

@@ -11,6 +11,7 @@
 //   broken   the device cannot be claimed
 //   crash    the third pass throws
 //   hang     the third pass never ends
+//   seize    the hundredth never does
 //   spin     the same, with a busy thread: a GPU is given a minute or more of arithmetic, and a
 //   core
 //            passes for a GPU
@@ -62,6 +63,8 @@ class FaultyDevice final : public ForwardingDevice {
       throw MachineError("the planted crash");
     } else if (kind_ == "sag" && ++passes_ > 200) {
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    } else if (kind_ == "seize" && ++passes_ == 100) {
+      std::this_thread::sleep_for(std::chrono::hours(1));
     } else if (kind_ == "spin" && ForwardingDevice::asynchronous()) {
       for (int i = 0; i < (passes_ == 2 ? 400 : 0); ++i) ForwardingDevice::spin(5e12);
       ++passes_;
