@@ -140,6 +140,11 @@ void Watchdog::look() {
   // The launcher may drop output that it has not yet passed on.
   std::this_thread::sleep_for(300ms);
   if (line_) line_->send(mine);
+  // Only the launcher can end a silent rank, and srun does so unasked only for an abort. MPI allows
+  // this thread no call, but nothing is left to lose.
+  const auto silent = [&](const auto& entry) { return entry.second.silent_seconds > 3 * period_; };
+  if (joined_ && !left_ && std::ranges::any_of(heard_, silent))
+    MPI_Abort(MPI_COMM_WORLD, static_cast<int>(*mine.end));
   std::_Exit(static_cast<int>(*mine.end));
 }
 

@@ -12,7 +12,7 @@
 namespace windward {
 
 /// A thread in each rank that ends the job if it hangs. It looks at its own rank's waits, trades
-/// pulses with other ranks, and never calls MPI.
+/// pulses with other ranks, and leaves MPI alone until then.
 class Watchdog {
  public:
   struct Duty {

@@ -117,6 +117,15 @@ def test_a_rank_that_dies_takes_the_others_with_it(monkeypatch):
     finish(submit("nodes.sbatch"), code=3)
 
 
+def test_a_bare_srun_ends_when_a_rank_freezes():
+    soon = "until [ -e swirl.h5 ]; do sleep 0.1; done"
+    freeze = f'if [ "$SLURM_PROCID" = 1 ]; then ({soon}; kill -STOP $$) & fi'
+    line = ["srun", "--mpi=pmix", "--nodes=2", "sh", "-c", f'{freeze}; exec "$@"', "sh", WINDWARD]
+    line += ["run", *ENDLESS, "--timeout=2"]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=100, check=False)
+    assert done.returncode != 0 and "rank 1 on n2 gave no sign of life" in done.stderr
+
+
 def test_mpichs_launcher_is_given_its_own_words(monkeypatch):
     hydra = program('[[ $1 == --version ]] && echo "HYDRA build details:" || echo " $*"', "mpiexec")
     monkeypatch.setenv("WINDWARD_LAUNCHER", str(hydra))
