@@ -11,7 +11,11 @@ import pytest
 from harness import INPUTS, datasets, rank_process, settings, wait_for, write_deck
 from network import finish, report, start
 
-SWIRL = ("run", INPUTS / "swirl.toml", *settings("grid.cells=[96,80]", "output.every=60", "verify.max_error=1"))
+SWIRL = (
+    "run",
+    INPUTS / "swirl.toml",
+    *settings("grid.cells=[96,80]", "output.every=60", "verify.max_error=1"),
+)
 SMALL = ("run", "deck.toml", "-o", "out.h5", "--workers=1")
 ENDLESS = (*SMALL, *settings("grid.cells=[64,64]", "time.steps=1e9", "checkpoint.every=2000"))
 
