@@ -133,6 +133,8 @@ class Program {
       watchdog_.leave();
       code = fail(*job_, current_error(), as_json_);
     }
+    // The first rank to exit may have srun end the rest, whose signal would replace this code.
+    std::signal(SIGTERM, SIG_IGN);
     const Waiting waiting(Awaited::ranks, "MPI to end");
     job_.reset();
     if (stuck_) std::_Exit(code);

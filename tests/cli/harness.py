@@ -103,7 +103,7 @@ def snapshots(path="out.h5"):
 
 def datasets(path="out.h5"):
     with h5py.File(path) as file:
-        return {name: (file[name].shape, file[name][()].tobytes()) for name in file}
+        return {name: (file[name].shape, file[name][:].tobytes()) for name in file}
 
 
 def refusal(*args, code=2, **options):

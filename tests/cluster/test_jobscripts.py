@@ -112,7 +112,8 @@ def test_srun_is_given_the_cores(monkeypatch):
 
 
 def test_a_rank_that_dies_takes_the_others_with_it(monkeypatch):
-    dies = "((SLURM_PROCID == 0)) || exit 3; trap 'exit 0' TERM; sleep 1000 & wait"
+    dies = """while ((SLURM_PROCID > 0)); do [[ -e ready ]] && exit 3; sleep 0.1; done
+              trap 'exit 0' TERM; touch ready; sleep 1000 & wait"""
     monkeypatch.setenv("WINDWARD", str(program(dies)))
     finish(submit("nodes.sbatch"), code=3)
 

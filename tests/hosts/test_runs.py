@@ -5,6 +5,7 @@ import re
 import signal
 from pathlib import Path
 
+import h5py
 import harness
 import network
 import pytest
@@ -48,7 +49,10 @@ def test_hosts_give_the_serial_sums():
     line = ("reduce", INPUTS / "products.toml", "-o")
     harness.report(*line, "alone.h5", "--backend=cpu")
     assert report("n1 n2 n3", *line, "shared.h5")["nodes"] == 3
-    assert datasets("alone.h5") == datasets("shared.h5")
+    with h5py.File("alone.h5") as alone, h5py.File("shared.h5") as shared:
+        assert list(alone) == list(shared) != []
+        for name in alone:
+            assert alone[name][()].tolist() == shared[name][()].tolist()
 
 
 def test_a_frozen_rank_is_named_and_other_hosts_go_on():
