@@ -15,7 +15,7 @@ using Texts = std::vector<std::string>;
 
 /// Beyond these, things are counted rather than listed.
 constexpr std::size_t most_rows = 4;
-constexpr std::size_t most_faults = 3;
+constexpr std::size_t most_faults = 7;
 
 Texts first_few(Texts texts, std::size_t most) {
   if (texts.size() <= most + 1) return texts;
@@ -157,10 +157,16 @@ std::string nodes_line(const std::vector<NodeVerdict>& nodes) {
 Texts failures_of(const CheckReport& report) {
   Texts of_nodes;
   std::set<std::string> named;
+  for (const Finding& device : report.devices) {
+    if (!device.bad()) continue;
+    named.insert(device.host);
+    of_nodes.push_back(device.fault());
+  }
   for (const NodeVerdict& node : report.nodes) {
-    if (node.verdict == Verdict::ok || node.verdict == Verdict::unchecked) continue;
-    named.insert(node.host);
-    of_nodes.push_back(fmt::format("{}: {}", node.host, node.reason));
+    const bool bad = node.verdict != Verdict::ok && node.verdict != Verdict::unchecked;
+    if (bad && named.insert(node.host).second)
+      of_nodes.push_back(
+          fmt::format("{} is {}: {}", node.host, name_of(node.verdict), node.reason));
   }
   Texts others;
   for (const Finding& link : report.links) {

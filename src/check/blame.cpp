@@ -68,9 +68,7 @@ std::vector<NodeVerdict> blame_nodes(const std::vector<std::string>& hosts,
   for (const bool slow : {false, true}) {
     for (const Finding& device : devices) {
       if (!device.bad() || (device.verdict == Verdict::slow) != slow) continue;
-      ledger.charge(device.host, device.verdict,
-                    fmt::format("{} on {} is {}: {}", device.name(), device.host,
-                                name_of(device.verdict), device.reason));
+      ledger.charge(device.host, device.verdict, device.fault());
     }
   }
 

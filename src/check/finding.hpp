@@ -105,6 +105,9 @@ struct Finding {
     if (device != "cpu") return verdict == Verdict::missing ? "a GPU" : device;
     return "cpu (rank " + std::to_string(rank) + ", thread " + std::to_string(thread) + ")";
   }
+  [[nodiscard]] std::string fault() const {
+    return name() + " on " + host + " is " + name_of(verdict) + ": " + reason;
+  }
   auto members() {
     return std::tie(host, device, model, rank, thread, verdict, reason, rates, limits,
                     compared_with, health, burn_in, energy_lack, from, to, place, sweep);

@@ -93,7 +93,7 @@ Network::Volley Network::volley(const Part& part, std::span<const double> out, s
     messages.wait();
   };
 
-  // The first also connects, and waits for the other. A very slow link gets no more than one more.
+  // The first tells how many will fit. A very slow link gets only one more.
   double first = seconds_of(round_trip);
   share({&first, 1});
   const int tries =
@@ -126,6 +126,9 @@ void Network::measure(const std::vector<Meeting>& turn) {
     subjects_[i].device().finish();  // which makes its GPU current, as MPI needs
   }
 
+  // The other may be late, or not yet connected, which must not cut the tries short.
+  double greeting = 0;
+  volley(*part, test_pattern().first(1), {&greeting, 1}, 0, 3);
   Index filled = 0;
   for (const Index count : counts) {
     const double trip = volley(*part, out.subspan(filled, count), in.subspan(filled, count), 0.02,

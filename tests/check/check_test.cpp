@@ -102,6 +102,17 @@ TEST(Blame, FallsOnJustTheNodesWithASlowPortAndFitsAScreen) {
   }
 }
 
+TEST(Blame, NamesEachBadCardOfANode) {
+  CheckReport report{.devices = {{"n1", "GPU-a", "card"},
+                                 {"n1", "GPU-b", "card", 0, 1, Verdict::slow, "why"},
+                                 {"n1", "none", "", 0, 0, Verdict::missing, "because"}}};
+  report.nodes = blame_nodes({"n1"}, report.devices, report.links);
+  EXPECT_EQ(report.nodes.at(0).verdict, Verdict::missing);
+  EXPECT_EQ(
+      check_outcome(report).failures,
+      (std::vector<std::string>{"GPU-b on n1 is slow: why", "a GPU on n1 is missing: because"}));
+}
+
 TEST(Blame, SparesBothEndsOfASlowWayBetweenSwitches) {
   const CheckReport report =
       check_of(20, [](int from, int to) { return from < 40 && to >= 40 ? 1e9 : 25e9; });
