@@ -27,9 +27,8 @@ class Norms {
       if (rates.size() < least) continue;
       std::ranges::sort(rates, std::greater());
       // The sound ones are those near the best, however few; the very best may be flukes.
-      const double best = rates[rates.size() / 100];
-      if (std::get<2>(kind))
-        std::erase_if(rates, [&](double r) { return r < (1 - tolerance) * best; });
+      const double least_sound = (1 - std::min(tolerance, 0.1)) * rates[rates.size() / 100];
+      if (std::get<2>(kind)) std::erase_if(rates, [&](double r) { return r < least_sound; });
       norms_[kind] = rates[(rates.size() - 1) / 2];
     }
   }

@@ -139,6 +139,14 @@ TEST(Speeds, AreHeldToTheSoundOnesOfTheirModelAndToTheBaseline) {
   EXPECT_EQ(verdicts({{"a", 100}, {"a", 100}, {"b", 10}}, 120), "sso");
 }
 
+TEST(Speeds, AWideToleranceDoesNotMakeTheSlowOnesSound) {
+  std::vector<Finding> links;
+  for (const double rate : {100, 14, 12, 4})
+    links.push_back({.model = "link", .rates = {{link_rate.key, rate}}});
+  judge_speeds(links, {.tolerance = 0.9});
+  EXPECT_EQ(std::ranges::count(links, Verdict::slow, &Finding::verdict), 1);
+}
+
 TEST(Speeds, HoldALoneCardToItsOwnLimitsUnlessThereIsABaseline) {
   const Gpu gpu{.cores = 8192, .clock_hertz = 2e9, .fp64_ratio = 2, .bytes_per_second = 2e12};
   const Finding sound{

@@ -34,7 +34,7 @@ def test_sound_nodes_pass_and_two_slow_ones_are_both_suspect_against_them():
     assert [node["host"] for node in result["nodes"]] == ["n1", "n2", "n3"]
     assert len({(link["from_host"], link["to_host"]) for link in result["links"]}) == 7
     Path("good.json").write_text(json.dumps(result))
-    network.slow("n2", 400)
+    network.slow("n2", 250)
     result = report("n1 n2", *CHECK, "--baseline=good.json", code=1)
     assert bad_nodes(result) == {"n1": "suspect", "n2": "suspect"}
 
@@ -42,7 +42,7 @@ def test_sound_nodes_pass_and_two_slow_ones_are_both_suspect_against_them():
 @pytest.mark.parametrize(("hosts", "slow"), [("n1 n2 n3", ["n2"]), ("n1 n2 n3 n4", ["n1", "n3"])])
 def test_slow_links_are_traced_to_their_nodes_even_if_they_are_most(hosts, slow):
     for host in slow:
-        network.slow(host, 400)
+        network.slow(host, 250)
     result = report(hosts, *CHECK, code=1)
     assert bad_nodes(result) == dict.fromkeys(slow, "slow")
     assert len(bad_links(result)) > len(result["links"]) / 2
