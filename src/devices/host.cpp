@@ -58,10 +58,10 @@ std::string cpu_model() {
   return start == std::string::npos ? "CPU" : line.substr(start);
 }
 
-double free_host_bytes() {
-  double room = 1024 * number_after("/proc/meminfo", "MemAvailable:")
+double free_host_bytes(const fs::path& root) {
+  double room = 1024 * number_after(root / "proc/meminfo", "MemAvailable:")
                            .value_or(std::numeric_limits<double>::infinity());
-  std::ifstream groups("/proc/self/cgroup");
+  std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     // "NUMBER:CONTROLLER,CONTROLLER:PATH", and the path may have colons of its own.
     const std::size_t first = line.find(':') + 1;
@@ -69,11 +69,11 @@ double free_host_bytes() {
     const std::string controllers = "," + line.substr(first, end - first) + ",";
     const std::string path = line.substr(end + 1);
     if (controllers == ",,") {
-      room =
-          std::min(room, room_in_group("/sys/fs/cgroup", path, "memory.max", {"anon ", "shmem "}));
+      room = std::min(
+          room, room_in_group(root / "sys/fs/cgroup", path, "memory.max", {"anon ", "shmem "}));
     } else if (controllers.find(",memory,") != std::string::npos) {
-      room = std::min(room, room_in_group("/sys/fs/cgroup/memory", path, "memory.limit_in_bytes",
-                                          {"total_rss ", "total_shmem "}));
+      room = std::min(room, room_in_group(root / "sys/fs/cgroup/memory", path,
+                                          "memory.limit_in_bytes", {"total_rss ", "total_shmem "}));
     }
   }
   return room;
