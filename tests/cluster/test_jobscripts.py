@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -369,6 +370,34 @@ def test_the_health_check_drains_its_node_if_that_is_idle_and_bad(drained):
     health_check("")
     assert list(drained()) == ["n1"]
     assert drained()["n1"].startswith("windward: missing: ")
+
+
+def test_slurmd_runs_the_health_check(drained):
+    scripts = shutil.copytree(ROOT / "jobscripts", Path("jobscripts").resolve())
+    with open(scripts / "site.sh", "a") as site:
+        print(
+            f"mkdir {Path.cwd()}/$SLURMD_NODENAME.once || exit",
+            f"WINDWARD={WINDWARD} WINDWARD_PYTHON={sys.executable}",
+            f"export SLURM_CONF={os.environ['SLURM_CONF']} CUDA_VISIBLE_DEVICES=",
+            "[[ $SLURMD_NODENAME == n2 ]] ||",
+            "  WINDWARD_HEALTH_OPTIONS='--backend cpu --expect-gpus 0 --workers 1'",
+            f"trap 'echo $? >>{Path.cwd()}/$SLURMD_NODENAME' EXIT",
+            sep="\n",
+            file=site,
+        )
+
+    def configure(text):
+        Path(os.environ["SLURM_CONF"]).write_text(text)
+        subprocess.run(["scontrol", "reconfigure"], check=True)
+
+    plain = Path(os.environ["SLURM_CONF"]).read_text()
+    try:
+        configure(f"{plain}HealthCheckProgram={scripts}/health-check\nHealthCheckInterval=10\n")
+        wait_until(lambda: Path("n1").exists() and Path("n2").exists())
+    finally:
+        configure(plain)
+    assert Path("n1").read_text().startswith("0")
+    assert list(drained()) == ["n2"]
 
 
 def test_reframe_submits_the_check_to_slurm(monkeypatch):
