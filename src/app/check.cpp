@@ -7,7 +7,7 @@
 #include "app/tolerance.hpp"
 #include "check/baseline.hpp"
 #include "comm/progress.hpp"
-#include "run/stop_request.hpp"
+#include "comm/stop_request.hpp"
 
 namespace windward {
 namespace {

@@ -3,7 +3,7 @@
 #include "app/run_report.hpp"
 #include "app/shared_options.hpp"
 #include "app/shared_reports.hpp"
-#include "run/stop_request.hpp"
+#include "comm/stop_request.hpp"
 
 namespace windward {
 namespace {

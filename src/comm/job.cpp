@@ -12,6 +12,7 @@ namespace windward {
 namespace {
 
 bool finalizes = true;
+int world_rank = 0;
 
 /// Polls a request, for a while at most.
 bool completes(MPI_Request& request, double seconds) {
@@ -35,6 +36,7 @@ Job::Job(bool many_threads) {
   MPI_Init_thread(nullptr, nullptr, many_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED,
                   &provided);
   world_ = Communicator(MPI_COMM_WORLD);
+  world_rank = world_.rank();
   MPI_Comm_dup(MPI_COMM_WORLD, &emergency_);
 }
 
@@ -72,6 +74,8 @@ void Job::fail(const Error& error, const std::function<void()>& report) const {
   std::this_thread::sleep_for(std::chrono::milliseconds(300));
   MPI_Abort(MPI_COMM_WORLD, static_cast<int>(error.code()));
 }
+
+int rank_in_job() { return world_rank; }
 
 void skip_mpi_finalize() { finalizes = false; }
 

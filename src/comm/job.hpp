@@ -36,6 +36,9 @@ class Job {
   MPI_Comm emergency_ = MPI_COMM_NULL;
 };
 
+/// This process's rank in its Job, for code that has no communicator. It is 0 without one.
+int rank_in_job();
+
 /// Has this process end without MPI_Finalize, in which HDF5 would try to close a file that failed.
 void skip_mpi_finalize();
 

@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "comm/job.hpp"
+#include "comm/stop_request.hpp"
 #include "core/text.hpp"
 
 namespace windward {
@@ -32,7 +34,7 @@ Progress::Progress(const Communicator& ranks, std::string unit, Index first, Ind
     : unit_(std::move(unit)),
       first_(first),
       last_(last),
-      speaks_(ranks.rank() == 0),
+      speaks_(ranks.rank() == 0 && rank_in_job() == 0),
       on_terminal_(isatty(STDERR_FILENO) == 1),
       next_seconds_(on_terminal_ ? redraw_seconds : first_line_seconds) {}
 
@@ -53,6 +55,16 @@ void Progress::show(Index reached) {
   drawn_ = on_terminal_;
   next_seconds_ =
       seconds + (on_terminal_ ? redraw_seconds : std::min(seconds, longest_silence_seconds));
+}
+
+void patiently(const std::string& unit, Index count, const std::function<void(Index)>& work) {
+  const Stopwatch elapsed;
+  Progress progress({}, unit, 0, count);
+  for (Index i = 0; i < count; ++i) {
+    leave_set_up_if_asked(elapsed);
+    work(i);
+    progress.show(i + 1);
+  }
 }
 
 }  // namespace windward

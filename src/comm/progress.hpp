@@ -35,4 +35,8 @@ class Progress {
   Stopwatch elapsed_;
 };
 
+/// Runs `work(0)` to `work(count - 1)` on this rank, in a set-up. It shows progress, and heeds a
+/// request to stop.
+void patiently(const std::string& unit, Index count, const std::function<void(Index)>& work);
+
 }  // namespace windward

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "comm/progress.hpp"
 #include "core/grid.hpp"
 #include "files/units.hpp"
 
@@ -77,7 +78,8 @@ Series::Series(const ArraySpec& spec, std::optional<int> dimensions, bool on_sph
     : dataset_(spec.dataset) {
   ArraySpec one = spec;
   const std::string first = spec.files.at(0).path.string();
-  for (const InputFile& file : spec.files) {
+  patiently("looking into the series: file", std::ssize(spec.files), [&](Index i) {
+    const InputFile& file = spec.files[i];
     one.files = {file};
     const FileArray array(one, true);
     const ArrayOutline own(array, one, dimensions, on_sphere);
@@ -104,7 +106,7 @@ Series::Series(const ArraySpec& spec, std::optional<int> dimensions, bool on_sph
     }
     add_times(times, array.name());
     files_.push_back({file.path, array.selection(), own.arrangement, factor.value_or(1)});
-  }
+  });
   put_in_order();
 }
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "comm/progress.hpp"
 #include "core/error.hpp"
 #include "core/hash.hpp"
 #include "core/parallel.hpp"
@@ -14,7 +15,6 @@
 namespace windward {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, rank, thread, host, device, model)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputRecord, file, path, checksum)
 
 // The library finds these by their arguments.
 // NOLINTBEGIN(misc-use-internal-linkage)
@@ -27,35 +27,57 @@ void from_json(const nlohmann::json& json, LaunchRecord& launch) {
   launch = {json.at("first_step"), json.at("split"), json.at("workers")};
   if (json.contains("flow_until")) launch.flow_until = json["flow_until"].get<double>();
 }
+
+void to_json(nlohmann::json& json, const InputRecord& input) {
+  json = {{"file", input.file}, {"path", input.path}, {"checksum", input.checksum}};
+  if (!input.used.empty()) json["used"] = input.used;
+}
+
+void from_json(const nlohmann::json& json, InputRecord& input) {
+  input = {json.at("file"), json.at("path"), json.at("checksum"), json.value("used", "")};
+}
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The digest of a file's 8-byte words and of its length; nothing if it cannot be read.
-std::optional<std::string> checksum_of(const fs::path& path) {
-  std::error_code failure;
-  const auto bytes = static_cast<Index>(fs::file_size(path, failure));
-  if (failure) return {};
-  constexpr Index block = 1 << 15;
-  std::atomic<std::uint64_t> digest = scramble(bytes);
+/// The digest of the 8-byte words in a part of a file; nothing if they cannot be read.
+std::optional<std::uint64_t> digest_of_part(const fs::path& path, Index from, Index to) {
+  constexpr Index block = 1 << 18;
+  std::atomic<std::uint64_t> digest = 0;
   std::atomic<bool> whole = true;
-  on_cores(divide_up(bytes, 8 * block), 4, [&](Index first, Index end) {
+  on_cores(divide_up(to - from, block), 4, [&](Index first, Index end) {
     std::ifstream file(path, std::ios::binary);
-    file.seekg(8 * block * first);
-    std::vector<std::uint64_t> words(block);
+    file.seekg(from + block * first);
+    std::vector<std::uint64_t> words(block / 8);
     std::uint64_t sum = 0;
-    for (Index start = first * block; start < end * block && file; start += block) {
-      const Index size = std::min(8 * block, bytes - 8 * start);
+    for (Index start = from + block * first; start < from + block * end && file; start += block) {
+      const Index size = std::min(block, to - start);
       words[(size - 1) / 8] = 0;
       file.read(reinterpret_cast<char*>(words.data()), size);
-      for (Index i = 0; i < divide_up(size, 8); ++i) sum += digest_term(words[i], start + i);
+      for (Index i = 0; i < divide_up(size, 8); ++i) sum += digest_term(words[i], start / 8 + i);
     }
     digest += sum;
     if (!file) whole = false;
   });
-  return whole ? std::optional(fmt::format("{:016x}", digest.load())) : std::nullopt;
+  return whole ? std::optional(digest.load()) : std::nullopt;
+}
+
+/// The digest of a file's words and of its length; nothing if it cannot be read.
+std::optional<std::string> checksum_of(const fs::path& path) {
+  std::error_code failure;
+  const auto bytes = static_cast<Index>(fs::file_size(path, failure));
+  if (failure) return {};
+  constexpr Index gib = 1 << 30;
+  std::optional<std::uint64_t> digest = scramble(bytes);
+  patiently(fmt::format("checksumming {}: GiB", path.filename().string()), divide_up(bytes, gib),
+            [&](Index i) {
+              if (!digest) return;
+              const auto part = digest_of_part(path, i * gib, std::min((i + 1) * gib, bytes));
+              digest = part ? std::optional(*digest + *part) : std::nullopt;
+            });
+  return digest ? std::optional(fmt::format("{:016x}", *digest)) : std::nullopt;
 }
 
 template <class T>
@@ -91,36 +113,43 @@ InputRecord record_input(const InputFile& file) {
 }
 
 std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays) {
+  const std::vector<InputFile> files = files_of(arrays);
   std::vector<InputRecord> records;
-  std::ranges::transform(files_of(arrays), std::back_inserter(records), record_input);
+  patiently("checksumming the inputs: file", std::ssize(files),
+            [&](Index i) { records.push_back(record_input(files[i])); });
   return records;
 }
 
-fs::path find_input(const InputRecord& record, const fs::path& result) {
+InputRecord find_input(const InputRecord& record, const fs::path& result) {
   const fs::path folder = result.parent_path();
-  std::optional<fs::path> changed;
+  std::optional<InputRecord> changed;
   for (const fs::path& place :
        {fs::path(record.path), folder / record.file, folder / fs::path(record.file).filename()}) {
     const auto checksum = checksum_of(place);
-    if (checksum == record.checksum) return place;
-    if (checksum && !changed) changed = place;
+    if (!checksum) continue;
+    InputRecord found{record.file, place, *checksum, record.used};
+    if (found.checksum == record.checksum) return found;
+    if (!changed) changed = found;
   }
-  throw InputError(fmt::format("the input {} {}; put the original there, or beside {}",
-                               changed.value_or(record.path).string(),
-                               changed ? "has changed since the run" : "is missing",
-                               result.string()));
+  if (changed && !record.used.empty()) return *changed;
+  throw InputError(fmt::format(
+      "the input {} {}; put the original there, or beside {}", changed.value_or(record).path,
+      changed ? "has changed since the run" : "is missing", result.string()));
 }
 
-void find_inputs(const std::vector<ArraySpec*>& arrays, const std::vector<InputRecord>& records,
-                 const fs::path& result) {
-  std::vector<InputRecord> found = records;
-  for (InputRecord& record : found) record.path = find_input(record, result);
+std::vector<InputRecord> find_inputs(const std::vector<ArraySpec*>& arrays,
+                                     const std::vector<InputRecord>& records,
+                                     const fs::path& result) {
+  std::vector<InputRecord> found;
+  patiently("checking the inputs: file", std::ssize(records),
+            [&](Index i) { found.push_back(find_input(records[i], result)); });
   for (ArraySpec* array : arrays) {
     std::vector<InputFile> files;
     for (const InputRecord& record : records_of(array->patterns, found))
       files.push_back({record.file, record.path});
     if (!files.empty()) array->files = files;
   }
+  return found;
 }
 
 std::vector<InputRecord> records_of(const std::vector<std::string>& patterns,

@@ -18,6 +18,8 @@ struct InputRecord {
   /// Absolute.
   std::string path;
   std::string checksum;
+  /// Of a file that may be appended to, a digest of what the run takes from it; else empty.
+  std::string used;
 
   friend bool operator==(const InputRecord&, const InputRecord&) = default;
 };
@@ -29,13 +31,16 @@ std::vector<InputFile> files_of(const std::vector<ArraySpec*>& arrays);
 InputRecord record_input(const InputFile& file);
 std::vector<InputRecord> record_inputs(const std::vector<ArraySpec*>& arrays);
 
-/// Where a recorded file is: where it was, or else beside the result. Throws an InputError if it is
-/// missing or has changed.
-std::filesystem::path find_input(const InputRecord& record, const std::filesystem::path& result);
+/// A recorded file as it now is: where it was, or else beside the result. Throws an InputError if
+/// it is missing or has changed. One with `used` may have another checksum, for the caller to
+/// judge.
+InputRecord find_input(const InputRecord& record, const std::filesystem::path& result);
 
-/// Gives each array of a stored deck its recorded files, whatever its patterns match now.
-void find_inputs(const std::vector<ArraySpec*>& arrays, const std::vector<InputRecord>& records,
-                 const std::filesystem::path& result);
+/// Gives each array of a stored deck its recorded files, whatever its patterns match now. Returns
+/// them as find_input does.
+std::vector<InputRecord> find_inputs(const std::vector<ArraySpec*>& arrays,
+                                     const std::vector<InputRecord>& records,
+                                     const std::filesystem::path& result);
 
 /// Those that some of a stored deck's names and patterns stood for.
 std::vector<InputRecord> records_of(const std::vector<std::string>& patterns,

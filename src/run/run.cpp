@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "comm/stop_request.hpp"
 #include "core/text.hpp"
 #include "deck/array_grid.hpp"
 #include "reference/advection.hpp"
@@ -9,7 +10,6 @@
 #include "run/march.hpp"
 #include "run/run_files.hpp"
 #include "run/set_up_loop.hpp"
-#include "run/stop_request.hpp"
 
 namespace windward {
 namespace {

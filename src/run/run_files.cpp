@@ -10,6 +10,7 @@
 #include "results/names.hpp"
 #include "results/output_place.hpp"
 #include "results/xdmf.hpp"
+#include "run/appended_input.hpp"
 #include "run/set_up_loop.hpp"
 
 namespace windward {
@@ -102,7 +103,7 @@ void RunFiles::check_room(Index snapshots) const {
   });
 }
 
-std::vector<InputRecord> RunFiles::inputs() const {
+std::vector<InputRecord> RunFiles::inputs(const LaunchRecord& launch) const {
   if (!options_.output) return {};
   // Those of an earlier launch have just been checked.
   std::map<std::string, std::string> checksums;
@@ -118,7 +119,12 @@ std::vector<InputRecord> RunFiles::inputs() const {
                           ? record_input(files[i])
                           : InputRecord{files[i].name, canonical(files[i].path), known->second});
   });
-  return parse_stored_inputs(ranks_.broadcast(stored_text(records)));
+  records = parse_stored_inputs(ranks_.broadcast(stored_text(records)));
+  for (std::size_t i = 0; i < files.size() && launch.flow_until; ++i) {
+    if (ends_a_series(deck_, files[i].path))
+      records[i].used = digest_of_use(deck_, files[i].path, *launch.flow_until, ranks_);
+  }
+  return records;
 }
 
 void RunFiles::require_same_files() const {
@@ -133,7 +139,7 @@ void RunFiles::require_same_files() const {
 void RunFiles::open(Recorder& recorder, const LaunchRecord& launch) {
   std::random_device random;
   ResultHeader header{
-      "run",    deck_.text,      inputs(),
+      "run",    deck_.text,      inputs(launch),
       {launch}, Status::running, ranks_.broadcast(fmt::format("{:08x}{:08x}", random(), random()))};
   std::optional<Destination> destination;
   if (options_.output) destination = {*options_.output, claim_.get(), keeps_earlier_, deck_.labels};

@@ -32,7 +32,7 @@ class RunFiles {
   void claim(const std::filesystem::path& output);
   void require_own_checkpoint() const;
   void require_same_files() const;
-  [[nodiscard]] std::vector<InputRecord> inputs() const;
+  [[nodiscard]] std::vector<InputRecord> inputs(const LaunchRecord& launch) const;
 
   AdvectionDeck& deck_;
   const RunOptions& options_;

@@ -9,6 +9,7 @@
 #include "files/series.hpp"
 #include "results/checkpoint.hpp"
 #include "results/names.hpp"
+#include "run/appended_input.hpp"
 #include "run/set_up_loop.hpp"
 
 namespace windward {
@@ -60,11 +61,16 @@ void keep_interval(AdvectionDeck& deck, const std::optional<double>& before) {
   deck.text = with_setting(deck.text, fmt::format("velocity.interval={}", *before));
 }
 
-/// Where each recorded file now is, by its recorded name.
-std::map<std::string, std::string> locate_inputs(AdvectionDeck& deck,
-                                                 std::vector<InputRecord> records,
-                                                 const std::filesystem::path& output,
-                                                 const Communicator& ranks) {
+[[noreturn]] void refuse_changed(const InputRecord& input, bool in_series,
+                                 const std::filesystem::path& output) {
+  refuse_to_resume(output, fmt::format("the input {} has changed{}", input.path,
+                                       in_series ? ", and a series may grow only at its end" : ""));
+}
+
+/// The recorded files, as they now are.
+std::vector<InputRecord> locate_inputs(AdvectionDeck& deck, std::vector<InputRecord> records,
+                                       const std::filesystem::path& output,
+                                       const Communicator& ranks) {
   std::map<std::string, InputFile> named;
   for (const InputFile& file : files_of(deck.arrays())) named.emplace(as_in_deck(file.name), file);
   set_up_loop(ranks, "checking the inputs: file", std::ssize(records), [&](Index i) {
@@ -72,21 +78,17 @@ std::map<std::string, std::string> locate_inputs(AdvectionDeck& deck,
     InputRecord& record = records[i];
     const auto file = named.find(record.file);
     if (file == named.end() || !std::filesystem::exists(file->second.path)) {
-      InputRecord wanted = record;
-      if (file != named.end()) wanted.file = file->second.name;
-      record.path = find_input(wanted, output);
+      if (file != named.end()) record.file = file->second.name;
+      record = find_input(record, output);
       return;
     }
     record.path = file->second.path;
-    if (record_input(file->second).checksum == record.checksum) return;
-    refuse_to_resume(
-        output, fmt::format("the input {} has changed{}", record.path,
-                            deck.has_start ? ", and a series may grow only by new files" : ""));
+    const std::string checksum = record_input(file->second).checksum;
+    if (checksum != record.checksum && record.used.empty())
+      refuse_changed(record, deck.has_start, output);
+    record.checksum = checksum;
   });
-  std::map<std::string, std::string> places;
-  for (const InputRecord& record : parse_stored_inputs(ranks.broadcast(stored_text(records))))
-    places[record.file] = record.path;
-  return places;
+  return parse_stored_inputs(ranks.broadcast(stored_text(records)));
 }
 
 /// The array's files become the recorded ones, and then any that are new. Returns the former.
@@ -157,7 +159,7 @@ void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double d
   }
 }
 
-void find_same_inputs(AdvectionDeck& deck, const ResultHeader& header,
+void find_same_inputs(AdvectionDeck& deck, ResultHeader& header,
                       const std::filesystem::path& output, const Communicator& ranks) {
   const AdvectionDeck earlier = parse_stored(header.run_deck());
   // What each array's files were. Only verify.exact may be another array than it was.
@@ -178,13 +180,21 @@ void find_same_inputs(AdvectionDeck& deck, const ResultHeader& header,
   std::vector<InputRecord> records;
   records.reserve(needed.size());
   for (const auto& [name, record] : needed) records.push_back(record);
-  const auto places = locate_inputs(deck, records, output, ranks);
+  records = locate_inputs(deck, records, output, ranks);
+  std::map<std::string, std::string> places;
+  for (const InputRecord& record : records) places[record.file] = record.path;
   ranks.together([&] {
     for (const auto& [field, own] : arrays) {
       const auto recorded = take_recorded(std::get<ArraySpec>(field->source), own, places);
       require_growth_at_end(*field, deck.grid, recorded, output);
     }
   });
+  if (const auto changed = changed_in_use(deck, header, records, ranks))
+    refuse_changed(*changed, true, output);
+  for (const InputRecord& record : records) {
+    if (!record.used.empty())
+      std::ranges::find(header.inputs, record.file, &InputRecord::file)->checksum = record.checksum;
+  }
 }
 
 }  // namespace windward

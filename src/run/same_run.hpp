@@ -18,8 +18,9 @@ void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double d
                        const std::filesystem::path& output);
 
 /// Collective. Each input is taken from where the deck says, if it is there, or else where `verify`
-/// would find it. None may have changed, and a series may have grown only at its end.
-void find_same_inputs(AdvectionDeck& deck, const ResultHeader& header,
+/// would find it. None may have changed, and a series may have grown only at its end. The header
+/// takes the new checksum of a file that has been appended to.
+void find_same_inputs(AdvectionDeck& deck, ResultHeader& header,
                       const std::filesystem::path& output, const Communicator& ranks);
 
 }  // namespace windward

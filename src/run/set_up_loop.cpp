@@ -1,31 +1,13 @@
 #include "run/set_up_loop.hpp"
 
 #include "comm/progress.hpp"
-#include "run/stop_request.hpp"
+#include "comm/stop_request.hpp"
 
 namespace windward {
-namespace {
-
-void stop_if_asked(const Stopwatch& elapsed) {
-  // Quicker work is left to end, so that the request gets its checkpoint.
-  constexpr double patience_seconds = 1;
-  if (stop_requested() && elapsed.seconds() > patience_seconds)
-    throw Error(ExitCode::stopped, "asked to stop during set-up; nothing was changed");
-}
-
-}  // namespace
 
 void set_up_loop(const Communicator& ranks, const std::string& unit, Index count,
                  const std::function<void(Index)>& work) {
-  ranks.together([&] {
-    const Stopwatch elapsed;
-    Progress progress(ranks, unit, 0, count);
-    for (Index i = 0; i < count; ++i) {
-      stop_if_asked(elapsed);
-      work(i);
-      progress.show(i + 1);
-    }
-  });
+  ranks.together([&] { patiently(unit, count, work); });
 }
 
 Timing watched(Timing timing, const Communicator& ranks) {
@@ -37,7 +19,7 @@ Timing watched(Timing timing, const Communicator& ranks) {
   };
   timing.watch = [ranks, watch = std::make_shared<State>()](const char* unit, Index reached,
                                                             Index last) {
-    if (reached < last) stop_if_asked(watch->elapsed);
+    if (reached < last) leave_set_up_if_asked(watch->elapsed);
     if (!watch->progress || watch->unit != unit || reached <= watch->reached)
       watch->progress.emplace(ranks, unit, reached, last);
     watch->unit = unit;

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "devices/host.hpp"
 #include "reference/advection.hpp"
+#include "run/appended_input.hpp"
 #include "run/set_up_loop.hpp"
 
 namespace windward {
@@ -34,7 +35,7 @@ double dt_of_deck(const AdvectionDeck& deck, const RunReader& file,
 AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& path) {
   AdvectionDeck deck = parse_advection(
       Deck(file.header().run_deck(), "the deck in " + path.string(), path.parent_path()));
-  find_inputs(deck.arrays(), file.header().inputs, path);
+  const std::vector<InputRecord> inputs = find_inputs(deck.arrays(), file.header().inputs, path);
   const auto fits = [&](const LaunchRecord& launch) {
     return std::ranges::min(launch.split) > 0 && std::ranges::max(launch.split) < (1 << 21) &&
            Box{{}, launch.split}.volume() == std::ssize(launch.workers);
@@ -45,6 +46,12 @@ AdvectionDeck stored_deck(const RunReader& file, const std::filesystem::path& pa
     throw InputError(path.string() + " is damaged: its datasets and attributes do not agree");
   }
   if (file.snapshots().empty()) throw InputError(path.string() + " holds no whole snapshot");
+  if (const auto changed = changed_in_use(deck, file.header(), inputs, {})) {
+    throw InputError(fmt::format(
+        "the input {} has changed since the run, and not only by gaining later times; put the "
+        "original there, or beside {}",
+        changed->path, path.string()));
+  }
 
   const double needed = reference::Advection::bytes_for(
       outline_numerics(deck.describe(), deck.timing.factor != nullptr));
@@ -69,9 +76,9 @@ Problem stored_problem(const AdvectionDeck& deck, const RunReader& file,
   // now.
   Timing timing = deck.timing;
   const std::vector<LaunchRecord>& launches = file.header().launches;
-  for (std::size_t i = 1; i < launches.size(); ++i) {
-    if (const auto until = launches[i - 1].flow_until)
-      timing.flow_limits.push_back({launches[i].first_step, *until});
+  for (std::size_t i = 0; i < launches.size(); ++i) {
+    const Index end = i + 1 < launches.size() ? launches[i + 1].first_step : most_steps;
+    if (const auto until = launches[i].flow_until) timing.flow_limits.push_back({end, *until});
   }
   return Problem::from(description, watched(timing, {}), {});
 }

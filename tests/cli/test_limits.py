@@ -161,6 +161,20 @@ def test_threads_that_cannot_be_made_are_exit_3(ranks):
     assert "cannot start the job's threads" in result["message"]
 
 
+def stop_at_first_line(*arguments):
+    """Returns that line, once the run has ended without leaving a file."""
+    before = os.listdir()
+    with subprocess.Popen(command_line(*arguments), stderr=subprocess.PIPE, text=True) as process:
+        try:
+            first = process.stderr.readline()
+            process.send_signal(signal.SIGTERM)
+            assert "during set-up" in process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert (process.returncode, os.listdir()) == (75, before)
+    return first
+
+
 SLOW = "+".join(f"sin({i}*x*y+t)" for i in range(1, 30))
 
 
@@ -175,13 +189,12 @@ SLOW = "+".join(f"sin({i}*x*y+t)" for i in range(1, 30))
     ids=["exact", "factor", "flow", "initial"],
 )
 def test_a_long_set_up_shows_progress_and_can_be_stopped(assignments):
-    deck = settings(*assignments)
-    line = command_line(*RUN, *deck, "--verify=off")
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            assert "left" in process.stderr.readline()
-            process.send_signal(signal.SIGTERM)
-            assert "during set-up" in process.communicate(timeout=60)[1]
-        finally:
-            process.kill()
-    assert (process.returncode, os.listdir()) == (75, ["deck.toml"])
+    assert "left" in stop_at_first_line(*RUN, *settings(*assignments), "--verify=off")
+
+
+def test_so_does_the_checksum_of_one_huge_file():
+    with h5py.File("in.h5", "w") as file:
+        file["q"] = np.ones((23, 37))
+    os.truncate("in.h5", 2**42)  # a hole, which takes no room
+    line = stop_at_first_line(*RUN, *settings("initial.q={file='in.h5',dataset='q'}"))
+    assert re.match(r"checksumming in.h5: GiB \d+ of 4,096", line)

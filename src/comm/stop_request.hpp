@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/stopwatch.hpp"
+
 namespace windward {
 
 /// From now on SIGUSR1, SIGTERM and SIGINT only ask the run to stop. A second SIGINT ends it at
@@ -10,5 +12,7 @@ void release_stop_signals();
 
 /// On this rank.
 bool stop_requested();
+/// Throws if a stop is requested and this phase of the set-up has taken over a second.
+void leave_set_up_if_asked(const Stopwatch& elapsed);
 
 }  // namespace windward

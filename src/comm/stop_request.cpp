@@ -1,8 +1,10 @@
-#include "run/stop_request.hpp"
+#include "comm/stop_request.hpp"
 
 #include <array>
 #include <atomic>
 #include <csignal>
+
+#include "core/error.hpp"
 
 namespace windward {
 namespace {
@@ -30,5 +32,12 @@ void release_stop_signals() {
 }
 
 bool stop_requested() { return caught != 0; }
+
+void leave_set_up_if_asked(const Stopwatch& elapsed) {
+  // Quicker work is left to end, so that the request gets its checkpoint.
+  constexpr double patience_seconds = 1;
+  if (stop_requested() && elapsed.seconds() > patience_seconds)
+    throw Error(ExitCode::stopped, "asked to stop during set-up; nothing was changed");
+}
 
 }  // namespace windward
