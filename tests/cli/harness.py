@@ -115,6 +115,11 @@ def refusal(*args, code=2, **options):
     return messages[0]
 
 
+def deck_warnings(errors):
+    """Those in a command's stderr, but for ones that depend on the processor."""
+    return [line for line in errors.splitlines() if "warning" in line and " CPU " not in line]
+
+
 def peak_memory(*args, ranks=1):
     """The most bytes that any one process of a command held."""
     line = command_line(*args, ranks=ranks)

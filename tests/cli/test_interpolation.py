@@ -5,7 +5,7 @@ import tomllib
 import h5py
 import numpy as np
 import pytest
-from harness import report
+from harness import deck_warnings, report
 from wind_files import (
     EAST,
     GLOBE,
@@ -124,7 +124,7 @@ def test_a_staggered_grid_is_taken_where_it_lies():
 
 def test_a_grid_may_not_reach_far_beyond_an_array():
     save_winds(U[4:9, :6], V[4:9, :6], {"lat": (LAT[4:9], NORTH), "lon": (LON[:6], EAST)})
-    assert "warning" not in warnings(ON_SPHERE, "grid.lower=[-15,-45]")
+    assert not deck_warnings(warnings(ON_SPHERE, "grid.lower=[-15,-45]"))
     message = refused(ON_SPHERE, "grid.lower=[-15,-60]")
     assert "along y it has 5 points from -30 to 30, but the grid needs values from -53" in message
 

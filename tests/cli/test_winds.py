@@ -12,6 +12,7 @@ import pytest
 from harness import (
     BACKEND,
     INPUTS,
+    deck_warnings,
     outside_data,
     refusal,
     report,
@@ -180,7 +181,7 @@ def test_the_real_winds_of_the_manual():
     assert re.search(r"Verify +full", done.stdout)
     assert "fixed splitting" not in done.stdout
     assert "144 x 72 cells" in done.stdout
-    assert "warning" not in done.stderr
+    assert not deck_warnings(done.stderr)
     _, (x, y), mass = last_of("winds.h5")
     assert 300 < x < 330 and 25 < y < 40, "the jet has carried it to the Atlantic"
     assert mass[-1] == pytest.approx(mass[0], rel=1e-13)
@@ -219,7 +220,7 @@ def parcel_in_the_storm(x, y, first_hour, last_hour):
 def test_the_storm_of_1996():
     """From NCAR's geocat-datafiles, Apache licence 2.0."""
     run = ("run", shipped("storm.toml", "U500storm.cdf", "V500storm.cdf"), "--backend", BACKEND)
-    assert "warning" not in windward(*run).stderr
+    assert not deck_warnings(windward(*run).stderr)
     q, _, mass = last_of("storm.h5")
     assert mass[1:4] == pytest.approx(100 * 21600 * np.arange(1, 4), rel=1e-9)
     x, y = parcel_in_the_storm(-105.0, 39.7, 44, 72)
@@ -316,7 +317,7 @@ def test_a_file_that_is_cut_off_is_named_as_such(form, kept):
 def test_what_may_be_wrong_is_warned_of(assignments, expected):
     save()
     text = windward(*line_of(*assignments), "--dry-run").stderr
-    assert expected in text if expected else "warning" not in text
+    assert expected in text if expected else not deck_warnings(text)
 
 
 def test_a_snapshot_of_one_run_starts_another():

@@ -77,7 +77,9 @@ def test_a_cut_link_is_named(host):
 
 
 def test_a_dead_network_between_live_ranks_is_named():
-    job = start_endless("n1 n2 n3", "--timeout=2")
+    # Ranks that are caught writing a file together would name that instead.
+    job = start("n1 n2 n3", *ENDLESS, *settings("checkpoint="), "--timeout=2")
+    assert "left" in job.stderr.readline()
     network.block("n2", "tcp")
     assert "every rank is alive, but MPI moved nothing" in finish(job, 3)["message"]
 
