@@ -1,12 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <map>
-
+#include <numbers>
 #include <numeric>
 
 #include "backend/pass.hpp"
 #include "comm/halo_plan.hpp"
 #include "core/decomposition.hpp"
+#include "core/grid.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "core/wide.hpp"
@@ -154,6 +155,19 @@ TEST(Wide, FunctionsAreWithinADoubleOfTheLibrarys) {
     }
   }
   EXPECT_EQ(narrow(wide_cos(60 * wide_degree)), 0.5);
+}
+
+// Rows 0 and 4096 share a slot of what Grid remembers. Row 0 of these two grids has one middle.
+TEST(Sphere, ARowsAreaDoesNotDependOnWhatWasAskedBefore) {
+  const Grid fine{2, {4, 8192, 1}, {0, -64, 0}, {360, 64, 1}, true, 1};
+  const Grid coarse{2, {4, 8, 1}, {0, -64, 0}, {360, 64, 1}, true, 1};
+  const auto sine = [](double degrees) { return std::sin(degrees * std::numbers::pi / 180); };
+  for (const auto& [grid, row] : {std::pair{fine, 0}, {coarse, 0}, {fine, 0}, {fine, 4096}}) {
+    const double south = grid.coordinate(1, row, true);
+    const double rise = sine(south + grid.spacing(1)) - sine(south);
+    EXPECT_NEAR(grid.area(row), rise / (grid.spacing(1) * std::numbers::pi / 180), 1e-11);
+    EXPECT_NEAR(grid.face_length(row), sine(90 - south), 1e-15);
+  }
 }
 
 }  // namespace
