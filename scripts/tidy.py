@@ -1,9 +1,8 @@
 """Runs clang-tidy on those of the named files that build/ compiles. scripts/lint calls it.
 
 Headers are checked through the files that include them. Most of the time goes to the same library
-headers again and again, so files that are compiled alike are first checked as one text, and each
-is then only parsed alone, to show that it includes what it needs. Wherever that finds anything,
-the files are checked one by one, and only those findings count.
+headers again and again, so files that are compiled alike are first checked as one text. Wherever
+that finds anything, the files are checked one by one, and only those findings count.
 """
 
 import json
@@ -19,10 +18,7 @@ from pathlib import Path
 WORK = Path("build/lint-tools").resolve()
 # Older versions spend two thirds of their time checking the system's headers, only to drop what
 # they find there.
-TIDY, CLANG = "clang-tidy-22", "clang++-22"
-COMMON = "algorithm array cmath functional memory optional span string vector"
-# A precompiled header suits only files with the same settings.
-SETTINGS = "-std=c++20 -O1 -fPIC -fopenmp -fno-math-errno -fno-trapping-math -ffp-contract=off"
+TIDY = "clang-tidy-22"
 
 Flags = tuple[str, ...]
 
@@ -50,7 +46,7 @@ def batches(wanted: set[Path]) -> list[tuple[Flags, list[Path]]]:
 
 class Checker:
     def __init__(self, many: bool) -> None:
-        recent = bool(shutil.which(TIDY) and shutil.which(CLANG))
+        recent = bool(shutil.which(TIDY))
         self.program = TIDY if recent else "clang-tidy"
         self.joins = recent and many
         self.extra: list[str] = []
@@ -61,15 +57,6 @@ class Checker:
             self.extra = [f"--warning-suppression-mappings={WORK}/quiet", f"-idirafter{lent}"]
         elif many:
             print(f"lint: {TIDY} is not installed, so this will be slow")
-        if self.joins:
-            self.precompile("plain", COMMON)
-            self.precompile("fmt", f"{COMMON} fmt/format.h")
-
-    def precompile(self, name: str, headers: str) -> None:
-        header = WORK / f"{name}.hpp"
-        header.write_text("".join(f"#include <{each}>\n" for each in headers.split()))
-        options = ["-w", "-fpch-instantiate-templates", *SETTINGS.split()]
-        subprocess.run([CLANG, *options, header, "-o", WORK / f"{name}.pch"], check=True)
 
     def findings(self, file: Path, flags: Flags) -> str:
         done = run(
@@ -77,18 +64,13 @@ class Checker:
         )
         return f"{done.stdout}lint: {file} fails\n" if done.returncode else ""
 
-    def stands_alone(self, file: Path, flags: Flags) -> bool:
-        header = WORK / ("fmt.pch" if "#include <fmt/" in file.read_text() else "plain.pch")
-        options = [*flags, *self.extra, *SETTINGS.split(), "-include-pch", str(header)]
-        return run(CLANG, "-fsyntax-only", *options, file).returncode == 0
-
     def check(self, flags: Flags, files: list[Path]) -> str:
         if self.joins and len(files) > 1:
             joined = WORK / f"{files[0].parent.name}-{files[0].name}"
             joined.write_text("".join(file.read_text() for file in files))
-            # The compiler's own warnings come from the files alone.
+            # Joining causes compiler warnings of its own. scripts/ports has clang's for each file.
             if not self.findings(joined, (*flags, "-w")):
-                files = [file for file in files if not self.stands_alone(file, flags)]
+                return ""
         return "".join(self.findings(file, flags) for file in files)
 
 

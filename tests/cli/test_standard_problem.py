@@ -1,9 +1,11 @@
 import pytest
-from harness import INPUTS, report, run
+from harness import BACKEND, INPUTS, report, run
 
 pytestmark = pytest.mark.any_backend
 
 DECK = INPUTS / "gaussian.toml"
+# Ranks, workers and split. CPUs take long over this deck, and test_run.py has it made small.
+LAYOUTS = [(7, 3, "21,1")] + ([(2, 4, "2,4"), (3, 1, "1,3")] if BACKEND == "cuda" else [])
 
 
 def check(result):
@@ -18,7 +20,7 @@ def check(result):
 def test_every_layout_and_back_end_gives_one_answer():
     serial = report("run", DECK, "--no-output", "--backend", "cpu")
     check(serial)
-    for ranks, workers, split in [(2, 4, "2,4"), (3, 1, "1,3"), (7, 3, "21,1")]:
+    for ranks, workers, split in LAYOUTS:
         result = run(deck=DECK, ranks=ranks, flags=["--workers", workers, "--split", split])
         check(result)
         assert (result["ranks"], result["workers"]) == (ranks, ranks * workers)

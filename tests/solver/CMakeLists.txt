@@ -2,10 +2,13 @@ windward_test_program(solver_tests solver/*_test.cpp bench/*_test.cpp)
 target_link_libraries(solver_tests PRIVATE windward_several_gpus)
 set(program $<TARGET_FILE:solver_tests>)
 
+# On CPUs, each of the longest cases is left out of a number of ranks or two.
+set(cpu_filter_2 --gtest_filter=-*LongThinGrids*:EveryKernel.*)
+set(cpu_filter_3 --gtest_filter=-*LongThinGrids*:FullDepth.*)
 foreach(backend cpu cuda)
   foreach(ranks 1 2 3)
-    windward_test(solver.${backend}.ranks${ranks} COMMAND ${program} RANKS ${ranks}
-                  BACKEND ${backend} LABELS solver)
+    windward_test(solver.${backend}.ranks${ranks} COMMAND ${program} ${${backend}_filter_${ranks}}
+                  RANKS ${ranks} BACKEND ${backend} LABELS solver)
   endforeach()
 endforeach()
 

@@ -18,6 +18,8 @@ function(windward_test_program name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   windward_configure(${name})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${WINDWARD_UNITY})
+  target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
   target_link_libraries(${name} PRIVATE windward_test_main)
 endfunction()
 
