@@ -55,7 +55,10 @@ class Inspection {
   Memory message_kind() {
     if (!node_.on_gpus()) return Memory::device;
     const int gpus = node_.subjects().size();
-    return ranks_.any(gpus == 0) ? Memory::pinned : message_memory(ranks_, gpus, options_.halos);
+    if (!ranks_.any(gpus == 0)) return message_memory(ranks_, gpus, options_.halos);
+    if (options_.halos.direct && ranks_.size() > 1)
+      warn(ranks_, "--direct-halos is not tested, since a rank has no GPU of its own to send from");
+    return Memory::pinned;
   }
 
   /// Collective.

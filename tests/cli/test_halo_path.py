@@ -1,12 +1,13 @@
 """When halos go straight from the GPU. See halo_path.cpp and stand_in_mpi.cpp in tests/cluster."""
 
 import ctypes.util
+import json
 import os
 import shutil
 import subprocess
 
 import pytest
-from harness import BIN, LAUNCHER, refusal, run, windward, write_deck
+from harness import BIN, LAUNCHER, command_line, refusal, run, windward, write_deck
 
 open_mpi = pytest.mark.skipif(
     "Open MPI" not in windward("devices", "--backend=cpu").stdout, reason="needs Open MPI"
@@ -139,3 +140,33 @@ def test_the_direct_path_is_blamed_only_while_it_is_in_use(words, blamed):
 def test_the_flags():
     assert "not both" in refusal("run", write_deck(), "--stage-halos", "--direct-halos")
     assert run(flags=["--direct-halos"], ranks=2)["digest"] == run()["digest"]
+
+
+def test_check_says_when_it_cannot_try_the_direct_path():
+    options = {"env": {"CUDA_VISIBLE_DEVICES": ""}, "code": 1, "ranks": 2}
+    assert "--direct-halos is not tested" in windward("check", "--direct-halos", **options).stderr
+    assert "--direct-halos" not in windward("check", **options).stderr
+
+
+def directly(*args):
+    """The report from two ranks with a GPU each, or None if this MPI cannot take their memory."""
+    line = command_line(*args, "--direct-halos", "--json", ranks=2, program="windward_faulty")
+    env = {**os.environ, "WINDWARD_FAKE_GPUS": "2"}
+    done = subprocess.run(line, capture_output=True, text=True, timeout=120, env=env, check=False)
+    if done.returncode == 0:
+        return json.loads(done.stdout)
+    assert "run with --stage-halos in place of --direct-halos" in done.stderr
+    return None
+
+
+@pytest.mark.any_backend
+@pytest.mark.gpu_only
+def test_real_gpu_memory_either_arrives_or_names_the_cure():
+    stepped = directly("run", write_deck(), "--no-output")
+    checked = directly("check", "--tolerance=90%")
+    assert (stepped is None) == (checked is None), "check takes the way of halos"
+    if stepped:
+        assert stepped["digest"] == run()["digest"]
+        assert [link["model"] for link in checked["links"]] == [
+            "MPI within a node, from GPU memory"
+        ] * 2
