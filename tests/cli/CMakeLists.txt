@@ -14,6 +14,8 @@ foreach(file ${files})
     windward_pytest(cli.${name}.cuda ${file} BACKEND cuda TIMEOUT 900 LABELS ${labels})
   endif()
 endforeach()
+# A card that another test is using would be judged slow.
+set_tests_properties(cli.check.cuda cli.devices.cuda cli.halo_path.cuda PROPERTIES RUN_SERIAL ON)
 
 # The commands again, with one GPU shown as several.
 foreach(gpus 2 3 8)

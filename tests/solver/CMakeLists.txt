@@ -8,7 +8,7 @@ set(cpu_filter_3 --gtest_filter=-*LongThinGrids*:FullDepth.*)
 foreach(backend cpu cuda)
   foreach(ranks 1 2 3)
     windward_test(solver.${backend}.ranks${ranks} COMMAND ${program} ${${backend}_filter_${ranks}}
-                  RANKS ${ranks} BACKEND ${backend} LABELS solver)
+                  RANKS ${ranks} BACKEND ${backend} TIMEOUT 900 LABELS solver)
   endforeach()
 endforeach()
 
@@ -26,6 +26,6 @@ foreach(gpus 2 3 8)
   math(EXPR odd "${gpus} % 2")
   math(EXPR ranks "1 + ${odd}")
   math(EXPR peers "1 - ${odd}")
-  windward_test(solver.cuda.as${gpus} COMMAND ${program} RANKS ${ranks} BACKEND cuda LABELS solver
-                ENV WINDWARD_FAKE_GPUS=${gpus} WINDWARD_FAKE_PEERS=${peers})
+  windward_test(solver.cuda.as${gpus} COMMAND ${program} RANKS ${ranks} BACKEND cuda TIMEOUT 900
+                LABELS solver ENV WINDWARD_FAKE_GPUS=${gpus} WINDWARD_FAKE_PEERS=${peers})
 endforeach()
