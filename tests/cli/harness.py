@@ -141,6 +141,12 @@ def planted(fault):
     return {"program": "windward_faulty", "env": {"WINDWARD_FAULT": fault}}
 
 
+def as_gpus(count, **more):
+    """Options that show one GPU as several; see several_gpus.cpp."""
+    names = {f"WINDWARD_FAKE_{name.upper()}": str(value) for name, value in more.items()}
+    return {"program": "windward_faulty", "env": {"WINDWARD_FAKE_GPUS": str(count), **names}}
+
+
 def with_nvml(**readings):
     """An environment in which NVML knows every device, cores too; see stand_in_nvml.cpp."""
     paths = [str(BIN / "stand-ins"), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]

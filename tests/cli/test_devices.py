@@ -9,6 +9,7 @@ import pytest
 from harness import (
     INPUTS,
     LAUNCHER,
+    as_gpus,
     command_line,
     planted,
     refusal,
@@ -26,12 +27,6 @@ several_cores = pytest.mark.skipif(len(CORES) < 2, reason="needs two cores")
 
 def on_gpus(test):
     return pytest.mark.any_backend(pytest.mark.gpu_only(test))
-
-
-def as_gpus(count, **more):
-    """Options that show one GPU as several; see several_gpus.cpp."""
-    names = {f"WINDWARD_FAKE_{name.upper()}": str(value) for name, value in more.items()}
-    return {"program": "windward_faulty", "env": {"WINDWARD_FAKE_GPUS": str(count), **names}}
 
 
 @pytest.mark.any_backend

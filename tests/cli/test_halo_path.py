@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BIN, LAUNCHER, command_line, refusal, run, windward, write_deck
+from harness import BIN, LAUNCHER, as_gpus, command_line, refusal, run, windward, write_deck
 
 open_mpi = pytest.mark.skipif(
     "Open MPI" not in windward("devices", "--backend=cpu").stdout, reason="needs Open MPI"
@@ -150,8 +150,9 @@ def test_check_says_when_it_cannot_try_the_direct_path():
 
 def directly(*args):
     """The report from two ranks with a GPU each, or None if this MPI cannot take their memory."""
-    line = command_line(*args, "--direct-halos", "--json", ranks=2, program="windward_faulty")
-    env = {**os.environ, "WINDWARD_FAKE_GPUS": "2"}
+    gpus = as_gpus(2)
+    line = command_line(*args, "--direct-halos", "--json", ranks=2, program=gpus["program"])
+    env = {**os.environ, **gpus["env"]}
     done = subprocess.run(line, capture_output=True, text=True, timeout=120, env=env, check=False)
     if done.returncode == 0:
         return json.loads(done.stdout)
