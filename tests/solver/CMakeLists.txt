@@ -5,10 +5,12 @@ set(program $<TARGET_FILE:solver_tests>)
 # On CPUs, each of the longest cases is left out of a number of ranks or two.
 set(cpu_filter_2 --gtest_filter=-*LongThinGrids*:EveryKernel.*)
 set(cpu_filter_3 --gtest_filter=-*LongThinGrids*:FullDepth.*)
+set(cpu_timeout 300)
+set(cuda_timeout 900)
 foreach(backend cpu cuda)
   foreach(ranks 1 2 3)
     windward_test(solver.${backend}.ranks${ranks} COMMAND ${program} ${${backend}_filter_${ranks}}
-                  RANKS ${ranks} BACKEND ${backend} TIMEOUT 900 LABELS solver)
+                  RANKS ${ranks} BACKEND ${backend} TIMEOUT ${${backend}_timeout} LABELS solver)
   endforeach()
 endforeach()
 
@@ -26,6 +28,6 @@ foreach(gpus 2 3 8)
   math(EXPR odd "${gpus} % 2")
   math(EXPR ranks "1 + ${odd}")
   math(EXPR peers "1 - ${odd}")
-  windward_test(solver.cuda.as${gpus} COMMAND ${program} RANKS ${ranks} BACKEND cuda TIMEOUT 900
-                LABELS solver ENV WINDWARD_FAKE_GPUS=${gpus} WINDWARD_FAKE_PEERS=${peers})
+  windward_test(solver.cuda.as${gpus} COMMAND ${program} RANKS ${ranks} BACKEND cuda LABELS solver
+                TIMEOUT ${cuda_timeout} ENV WINDWARD_FAKE_GPUS=${gpus} WINDWARD_FAKE_PEERS=${peers})
 endforeach()
