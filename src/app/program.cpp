@@ -1,20 +1,17 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <malloc.h>
 #include <omp.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 
 #include "app/command.hpp"
 #include "app/shared_reports.hpp"
+#include "app/standard_streams.hpp"
 #include "comm/job.hpp"
 #include "comm/stop_request.hpp"
 #include "core/waiting.hpp"
@@ -50,14 +47,6 @@ const char* status_of(ExitCode code) {
   }
 }
 
-/// False, once it has said why, if standard output does not take it.
-bool put_report(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return true;
-  std::fprintf(stderr, "error: cannot write the report to standard output: %s\n",
-               std::strerror(errno));
-  return false;
-}
-
 /// Gives the exit code.
 ExitCode print(const Outcome& outcome, bool as_json) {
   Json json = Json::object({{"status", status_of(outcome.code)}});
@@ -74,13 +63,6 @@ ExitCode print(const Outcome& outcome, bool as_json) {
 int fail(const Job& job, const Error& error, bool as_json) {
   job.fail(error, [&] { print({error.code(), "", Json::object(), {error.what()}}, as_json); });
   return static_cast<int>(error.code());
-}
-
-/// If the job was started without one of them, a result would get its number, and our messages.
-void occupy_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
-  }
 }
 
 /// GCC's OpenMP calls exit(1) if it cannot make a thread, which would mean a wrong result. Nothing
@@ -102,7 +84,7 @@ void prepare_process() {
   std::signal(SIGXFSZ, SIG_IGN);
   // Likewise for a pipe whose reader has gone.
   std::signal(SIGPIPE, SIG_IGN);
-  occupy_standard_streams();
+  claim_standard_streams();
 #ifdef __GLIBC__
   // Fields pass through in slabs of some megabytes, whose pages are worth keeping for the next.
   mallopt(M_MMAP_THRESHOLD, 1 << 24);

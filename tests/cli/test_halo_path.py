@@ -42,6 +42,15 @@ def path_and_note(*args, **options):
     return done.stdout.split()[-1], "".join(notes)
 
 
+def over_ucx():
+    """An environment in which Open MPI really runs over UCX."""
+    info = shutil.which("ompi_info")
+    if not info or "pml: ucx" not in subprocess.check_output([info], text=True):
+        pytest.skip("needs Open MPI with UCX")
+    anywhere = {"OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any"}
+    return {"OMPI_MCA_pml": "ucx", "UCX_TLS": "self,posix", **anywhere}
+
+
 def test_an_mpi_without_cuda_is_given_host_memory_and_nothing_is_said():
     assert path_and_note(1, "send", env={"MPICH_GPU_SUPPORT_ENABLED": "1"}) == ("pinned", "")
 
@@ -70,16 +79,21 @@ def test_open_mpis_yes_counts_only_if_its_transport_agrees(gpus, env, doubt):
     [(1, None, "no CUDA transport"), (1, 13, None), (2, 18, "several GPUs"), (2, 19, None)],
 )
 def test_ucx_itself_is_asked(gpus, minor, doubt):
-    """Open MPI really runs over UCX here."""
-    info = shutil.which("ompi_info")
-    if not info or "pml: ucx" not in subprocess.check_output([info], text=True):
-        pytest.skip("needs Open MPI with UCX")
-    env = {**WITH_CUDA, "OMPI_MCA_pml": "ucx", "UCX_TLS": "self,posix"}
-    env |= {"OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any"}
+    env = WITH_CUDA | over_ucx()
     env |= {"WINDWARD_UCX_CUDA": str(minor)} if minor else {}
     path, note = path_and_note(gpus, *["send"] * bool(doubt), library="as_open_mpi", env=env)
     assert path == ("pinned" if doubt else "device")
     assert doubt in note if doubt else not note
+
+
+@open_mpi
+def test_what_a_library_prints_stays_out_of_the_report():
+    """UCX writes its warnings to standard output."""
+    env = over_ucx() | {"UCX_NET_DEVICES": "absent:1"}
+    line = ("run", write_deck(), "--no-output", "--backend=cpu", "--json")
+    done = windward(*line, ranks=2, env=env)
+    assert json.loads(done.stdout)["status"] == "ok"
+    assert "'absent:1' is not available" in done.stderr
 
 
 @open_mpi
