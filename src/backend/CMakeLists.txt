@@ -25,6 +25,7 @@ if(WINDWARD_WITH_CUDA)
     PRIVATE cuda/blend.cu
             cuda/copy.cu
             cuda/cuda_device.cpp
+            cuda/exported.cpp
             cuda/handles.cpp
             cuda/line.cu
             cuda/one_step.cu

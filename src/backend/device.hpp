@@ -24,6 +24,8 @@ enum class Memory {
   device,
   /// Host memory that every device can copy to and from while it computes.
   pinned,
+  /// Device memory for MPI, which may map it into other processes. It is reused, but never freed.
+  exported,
 };
 
 /// Work in one queue runs in order. The two queues of a device run side by side, and the transfer

@@ -43,7 +43,6 @@ void fill_outbox(Subject& subject, Memory messages) {
 Network::Network(const Communicator& ranks, Subjects& subjects, bool on_gpus, Memory messages)
     : ranks_(ranks),
       subjects_(subjects),
-      on_gpus_(on_gpus),
       messages_(messages),
       ports_(ports_of(ranks, subjects, on_gpus)),
       meetings_(ports_) {}
@@ -65,7 +64,7 @@ Finding& Network::finding_of(const Part& part) {
   const bool near = from.host == to.host;
   link = {to.host, port_name(from) + " -> " + port_name(to),
           fmt::format("MPI {}{}", near ? "within a node" : "between nodes",
-                      on_gpus_ && messages_ == Memory::device ? ", from GPU memory" : ""),
+                      messages_ == Memory::exported ? ", from GPU memory" : ""),
           to.rank, to.thread};
   link.from = {from.host, part.theirs};
   link.to = {to.host, part.mine};

@@ -49,7 +49,6 @@ class Network {
 
   const Communicator& ranks_;
   Subjects& subjects_;
-  bool on_gpus_;
   Memory messages_;
   std::vector<Port> ports_;
   Meetings meetings_;

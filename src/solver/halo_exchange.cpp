@@ -25,13 +25,13 @@ HaloExchange::HaloExchange(const HaloPlan& plan, const Team& team,
       staged_(messages == Memory::pinned && between_ranks()),
       mailboxes_(team.size()),
       wire_(team.ranks(), model) {
+  const Memory boxes = messages == Memory::pinned ? Memory::device : messages;
   team.each([&](int worker) {
     Device& device = team.device(worker);
     const TileHalo& halo = plan.tiles[worker];
     Mailbox& mine = mailboxes_[worker];
-    mine = {device.allocate(halo.outbox_size, Memory::device),
-            device.allocate(halo.inbox_size, Memory::device), device.make_event(),
-            device.make_event(), device.make_event()};
+    mine = {device.allocate(halo.outbox_size, boxes), device.allocate(halo.inbox_size, boxes),
+            device.make_event(), device.make_event(), device.make_event()};
     if (staged_) mine.pinned_outbox = device.allocate(halo.outbox_size, Memory::pinned);
     if (staged_) mine.pinned_inbox = device.allocate(halo.inbox_size, Memory::pinned);
     if (model) fill_with_noise(device, staged_ ? mine.pinned_inbox : mine.inbox);

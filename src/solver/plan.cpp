@@ -76,7 +76,8 @@ Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
 }
 
 Memory message_memory(const Communicator& ranks, int gpus, const HaloWish& wish) {
-  return sends_from_gpus(ranks, gpus, wish) || gpus == 0 ? Memory::device : Memory::pinned;
+  if (sends_from_gpus(ranks, gpus, wish)) return Memory::exported;
+  return gpus == 0 ? Memory::device : Memory::pinned;
 }
 
 Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,

@@ -21,13 +21,13 @@ int main(int argc, char** argv) {
 
   const Memory memory = message_memory(world, gpus, wish);
   if (message_memory(world, gpus, wish) != memory) return 1;
-  if (world.rank() == 0) std::puts(memory == Memory::device ? "device" : "pinned");
+  if (world.rank() == 0) std::puts(memory == Memory::pinned ? "pinned" : "device");
   std::fflush(stdout);
   if (given("then-staged")) message_memory(world, gpus, {.staged = true, .by_flags = true});
   if (given("abort")) std::abort();
   if (!given("send")) return 0;
 
-  const int access = gpus > 0 && memory == Memory::device ? PROT_NONE : PROT_READ | PROT_WRITE;
+  const int access = memory == Memory::exported ? PROT_NONE : PROT_READ | PROT_WRITE;
   void* const halo = mmap(nullptr, sizeof(double), access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   MPI_Sendrecv_replace(halo, 1, MPI_DOUBLE, 1 - world.rank(), 0, 1 - world.rank(), 0,
                        world.handle(), MPI_STATUS_IGNORE);

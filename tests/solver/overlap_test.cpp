@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
 
+#include <array>
 #include <atomic>
 #include <set>
 #include <thread>
@@ -87,7 +88,7 @@ TEST(Messages, LieInEachWorkersOwnMemoryOfTheKindAskedFor) {
   if (world().size() == 1) GTEST_SKIP() << "needs several ranks";
   const Problem problem = problem_of({.cells = {60, 60}, .flow = {{1.0, 0.7, 0.0}}});
   std::vector<Patch> fields;
-  for (const Memory memory : {Memory::device, Memory::pinned}) {
+  for (const Memory memory : {Memory::device, Memory::pinned, Memory::exported}) {
     const Team team = watched_team(2);
     Plan plan =
         Plan::make(problem.numerics, 2, team, {.split = {2, world().size()}, .halo_depth = 4});
@@ -112,6 +113,30 @@ TEST(Messages, LieInEachWorkersOwnMemoryOfTheKindAskedFor) {
     fields.push_back(whole_field(solver));
   }
   EXPECT_EQ(fields[0].values, fields[1].values);
+  EXPECT_EQ(fields[0].values, fields[2].values);
+}
+
+TEST(Messages, NeverLeaveTheirAddressesOnAGpuToOtherMemory) {
+  if (backend() != Backend::cuda) GTEST_SKIP() << "needs a GPU";
+  const Team team(world(), {backend(), 1});
+  Device& device = team.device(0);
+  // More than any other test leaves in the pool.
+  constexpr Index count = 1 << 24;
+  const std::array<double, 1> one{1};
+  Buffer sent = device.allocate(count, Memory::exported);
+  const double* const address = sent.data();
+  device.upload(sent, one, BlockCopy::run(1));
+  sent = {};
+
+  const Buffer other = device.allocate(count, Memory::device);
+  EXPECT_NE(other.data(), address);
+  sent = device.allocate(count - 5, Memory::exported);
+  EXPECT_EQ(sent.data(), address);
+  EXPECT_EQ(sent.size(), count - 5);
+  std::array<double, 1> first = one;
+  device.download(first, sent, BlockCopy::run(1));
+  EXPECT_EQ(first[0], 0);
+  EXPECT_NE(device.allocate(count, Memory::exported).data(), address) << "it is in use";
 }
 
 // Every pass of a period goes ahead of the halos here, as it does behind a slow link.

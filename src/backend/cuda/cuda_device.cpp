@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "backend/cuda/exported.hpp"
 #include "backend/cuda/handles.hpp"
 #include "backend/cuda/kernels.hpp"
 
@@ -92,7 +93,8 @@ class CudaDevice final : public Device {
   }
 
   Buffer allocate(Index count, Memory memory) override {
-    Buffer buffer = cuda::allocate(ordinal_, count, memory);
+    Buffer buffer = memory == Memory::exported ? allocate_exported(ordinal_, count)
+                                               : cuda::allocate(ordinal_, count, memory);
     if (memory == Memory::pinned) {
       std::fill_n(buffer.data(), count, 0.0);
     } else {
@@ -243,7 +245,7 @@ class CudaDevice final : public Device {
   double operations_a_second_ = 0;
   double operations_per_byte_ = 0;
   Queues queues_;
-  /// In each kind of memory.
+  /// In device memory, and pinned.
   std::array<Buffer, 2> staging_;
   /// The busy clock's starts and stops, in turn, since the last finish.
   std::deque<Marker> ticks_;
