@@ -42,6 +42,11 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def pytest_collectreport(report):
+    if not report.passed:
+        outcomes.add(report.outcome)
+
+
 def pytest_runtest_logreport(report):
     if report.when == "call" or not report.passed:
         outcomes.add(report.outcome)
