@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 # C is for finding HDF5.
-project(windward VERSION 0.1.0 LANGUAGES C CXX)
+project(windward VERSION 0.3.0 LANGUAGES C CXX)
 
 set(WINDWARD_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, or AUTO if nvcc is found")
 option(WINDWARD_PROGRAM "Build the program, and not only the libraries" ${PROJECT_IS_TOP_LEVEL})

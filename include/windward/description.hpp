@@ -14,7 +14,7 @@
 namespace windward {
 
 enum class Scheme { upwind, minmod, mc, vanleer, superbee, ultimate5, mp5 };
-/// How a limited scheme combines its sweeps. Only `alternating` is second order in varying flow.
+/// The order of a step's sweeps. Only `alternating` is second order in varying flow.
 enum class Splitting { alternating, fixed };
 /// Whether the tracer is conserved and can be compressed, or keeps its value along the flow.
 enum class Form { density, ratio };
@@ -41,14 +41,12 @@ struct Flow {
   std::optional<Field> streamfunction;
 };
 
-/// A flow that is linear in time between its levels.
+/// A flow that is linear in time between its levels. Each step takes the flow of its middle.
 struct ChangingFlow {
   /// Of the levels, ascending. A simulation begins at time 0, which they must include.
   std::vector<double> times;
   /// Gives a level. A simulation keeps this, and calls it and what it returns from any thread.
   std::function<Flow(std::size_t level)> level;
-  /// The flow is held for this many steps, counted from step 0, at its value in their middle.
-  std::int64_t hold = 8;
   /// Saying that no level flows along an axis saves its work.
   std::array<bool, 3> moves{true, true, true};
 };
@@ -84,7 +82,8 @@ struct Description {
   std::optional<Splitting> splitting;
   Form form = Form::density;
 
-  /// The step. Without one, `cfl` is the most that any cell gives out in a step.
+  /// The step. Without one, `cfl` is the most that any cell gives out in a step; or on a sphere,
+  /// the share of the longest step.
   std::optional<double> dt;
   double cfl = 0.9;
 

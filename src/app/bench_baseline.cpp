@@ -23,22 +23,16 @@ struct RatedCase {
   Parsed conditions;
 };
 
-/// Those of the members that it has, after some `others`. Earlier releases wrote fewer.
+/// Some of its members, after some `others`.
 Parsed members_of(const Parsed& object, std::initializer_list<const char*> names,
                   Parsed others = Parsed::object()) {
-  for (const char* name : names) {
-    if (object.contains(name)) others[name] = object[name];
-  }
+  for (const char* name : names) others[name] = object.value(name, Parsed());
   return others;
 }
 
 /// Windward's own rates in a report of `bench`.
 std::vector<RatedCase> rated_cases(const Parsed& report) {
-  const Parsed job = members_of(report, {"other_models", "nodes", "layout"},
-                                {{"backend", report.at("backend")},
-                                 {"model", report.at("model")},
-                                 {"ranks", report.at("ranks")},
-                                 {"workers", report.at("workers")}});
+  const Parsed job = members_of(report, {"backend", "model", "ranks", "workers", "other_models", "nodes", "layout"});
   std::vector<RatedCase> cases;
   const auto add = [&](const Parsed& list, const std::string& prefix, const char* rate,
                        const Parsed& shared) {
@@ -69,7 +63,7 @@ std::vector<RatedCase> rated_cases(const Parsed& report) {
 std::string unlike(const RatedCase& now, const RatedCase& then) {
   std::vector<std::string> differences;
   for (const auto& [name, value] : now.conditions.items()) {
-    if (!then.conditions.contains(name) || then.conditions[name] == value) continue;
+    if (then.conditions[name] == value) continue;
     differences.push_back(
         fmt::format("{} {}, not {}", name, then.conditions[name].dump(), value.dump()));
   }

@@ -55,7 +55,7 @@ std::string summary_of(const ReduceReport& report, const JobOptions& options, co
                                    count_text(report.deal.parts, "part"),
                                    count_text(report.deal.round_rows, "sum"))});
   if (options.dry_run) {
-    lines.add({"Verify", verify_names[static_cast<int>(report.verify.mode)]});
+    lines.add({"Verify", name_of(report.verify.mode)});
   } else {
     add_results(lines, report);
   }

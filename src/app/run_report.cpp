@@ -24,8 +24,7 @@ const char* scheme_of(const RunReport& report) {
 /// The scheme, and what sets it apart from the usual.
 std::string method_text(const RunReport& report) {
   const Numerics& numerics = report.numerics;
-  const bool fixed =
-      numerics.scheme != Scheme::upwind && !numerics.uniform && !numerics.alternates();
+  const bool fixed = numerics.remaps() && numerics.moving_axes() > 1 && !numerics.alternates();
   return fmt::format("{}{}{}", scheme_of(report), fixed ? " with fixed splitting" : "",
                      numerics.form == Form::ratio ? ", a mixing ratio" : "");
 }
@@ -156,6 +155,8 @@ std::string run_summary(const RunReport& report, const RunOptions& options, cons
                                     count_text(report.steps, "step"), report.dt, report.time)});
   lines.add({"Grid", extent_text(report)});
   if (!report.period.empty()) lines.add({"Period", report.period});
+  if (report.flow_interval)
+    lines.add({"Flow", fmt::format("its formulas are sampled at intervals of {}", *report.flow_interval)});
   lines.add({"Backend", team_text(team)});
   lines.add(
       {"Tiles", fmt::format("{}, halos exchanged every {}", shape_text(report.split, dimensions),
@@ -163,7 +164,7 @@ std::string run_summary(const RunReport& report, const RunOptions& options, cons
   lines.add({"Kernel", fmt::format("{}; {}; {} a pass", report.kernel.name, report.kernel.shape,
                                    count_text(report.kernel.depth, "step"))});
   if (options.dry_run) {
-    lines.add({"Verify", verify_names[static_cast<int>(report.verify.mode)]});
+    lines.add({"Verify", name_of(report.verify.mode)});
   } else {
     add_results(lines, report);
   }
@@ -203,6 +204,7 @@ Json run_json(const RunReport& report, const RunOptions& options, const Team& te
       {"planned_steps", report.planned_steps},
       {"dt", report.dt},
       {"time", report.time},
+      {"velocity_interval", report.flow_interval},
       {"kernel", Json::object({{"name", report.kernel.name},
                                {"shape", report.kernel.shape},
                                {"steps_per_pass", report.kernel.depth}})},

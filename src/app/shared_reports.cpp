@@ -38,9 +38,18 @@ Json worker_json(const WorkerInfo& worker) {
 }
 
 std::string verify_text(const VerifyReport& verify, const std::string& work) {
-  const char* mode = verify_names[static_cast<int>(verify.mode)];
+  const char* mode = name_of(verify.mode);
   if (verify.mode == VerifyMode::off) return "off: nothing was compared";
   if (verify.compared == 0) return fmt::format("{}: there was nothing to compare", mode);
+  if (verify.mode == VerifyMode::stored) {
+    return fmt::format(
+        "stored: the arithmetic of the release that {} this run has gone, so {} checked against "
+        "itself; {} of {} differ",
+        verify.coverage > 0 ? "began" : "made",
+        verify.coverage > 0 ? "the later steps were recomputed, and the rest was only"
+                            : "what is stored was only",
+        count_text(verify.unequal), count_text(verify.compared, "value"));
+  }
   if (verify.unequal > 0) {
     return fmt::format("{}: {} of {} DIFFER from the serial reference", mode,
                        count_text(verify.unequal), count_text(verify.compared, "value"));
@@ -56,7 +65,7 @@ std::string verify_text(const VerifyReport& verify, const std::string& work) {
 }
 
 Json verify_json(const VerifyReport& verify) {
-  return Json::object({{"mode", verify_names[static_cast<int>(verify.mode)]},
+  return Json::object({{"mode", name_of(verify.mode)},
                        {"compared", verify.compared},
                        {"unequal", verify.unequal},
                        {"coverage", verify.coverage}});

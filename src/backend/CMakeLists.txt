@@ -1,4 +1,4 @@
-windward_library(backend pass.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
+windward_library(backend pass.cpp sweep.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
                  PUBLIC windward_core windward_exact)
 set_target_properties(windward_backend PROPERTIES UNITY_BUILD OFF)
 
@@ -22,8 +22,7 @@ endif()
 if(WINDWARD_WITH_CUDA)
   target_sources(
     windward_backend
-    PRIVATE cuda/blend.cu
-            cuda/copy.cu
+    PRIVATE cuda/copy.cu
             cuda/cuda_device.cpp
             cuda/exported.cpp
             cuda/handles.cpp
@@ -31,6 +30,7 @@ if(WINDWARD_WITH_CUDA)
             cuda/one_step.cu
             cuda/patch.cu
             cuda/plane.cu
+            cuda/remap.cu
             cuda/runtime.cpp
             cuda/spin.cu
             cuda/staged/lines.cu

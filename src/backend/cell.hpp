@@ -32,10 +32,23 @@ WINDWARD_CELL Real upwind_cell(const Weights<Real>& w, Real q,
   return fma(w.stays, q, handed);
 }
 
-/// The donor-cell flux through a face with Courant number c.
+/// A value on each side of a face, or at each end of a cell.
+template <class Real>
+struct Sides {
+  Real below;
+  Real above;
+};
+
+/// Of the two sides of a face with Courant number c, the one that the flow comes from.
+template <class Real>
+WINDWARD_CELL Real upwind(Real c, Real below, Real above) {
+  return choose(sign_of(c) < 0, above, below);
+}
+
+/// The donor-cell flux through that face.
 template <class Real>
 WINDWARD_CELL Real upwind_flux(Real c, Real below, Real above) {
-  return c * choose(sign_of(c) < 0, above, below);
+  return c * upwind(c, below, above);
 }
 
 /// Flux form: a cell loses what leaves through its upper face, less what enters through its lower.
@@ -44,9 +57,29 @@ WINDWARD_CELL Real drained_cell(Real m, Real flux_below, Real flux_above) {
   return m - (flux_above - flux_below);
 }
 
-/// A changing flow, at `weight` of the way from one level to the next.
-WINDWARD_CELL double blended(double earlier, double later, double weight) {
-  return fma(weight, later - earlier, earlier);
+/// The Courant numbers at the two ends of a cell, along each moving axis.
+template <class Real, std::size_t Axes>
+using CellFaces = std::array<Sides<Real>, Axes>;
+
+/// What a cell loses through its two faces along an axis, less what it gains.
+template <class Real>
+WINDWARD_CELL Real divergence(Sides<Real> flux) {
+  return flux.above - flux.below;
+}
+
+/// The same along all axes, added up from the first or from the last.
+template <class Real, std::size_t Axes>
+WINDWARD_CELL Real divergence(const CellFaces<Real, Axes>& c, bool reversed = false) {
+  Real sum = divergence(c[reversed ? Axes - 1 : 0]);
+  if constexpr (Axes >= 2) sum = sum + divergence(c[reversed ? Axes - 2 : 1]);
+  if constexpr (Axes == 3) sum = sum + divergence(c[reversed ? 0 : 2]);
+  return sum;
+}
+
+/// A donor-cell step of a mixing ratio, from the `m` that would be a density's.
+template <class Real, std::size_t Axes>
+WINDWARD_CELL Real upwind_ratio(Real q, Real m, const CellFaces<Real, Axes>& c) {
+  return fma(q, divergence(c), m);
 }
 
 }  // namespace windward

@@ -53,13 +53,15 @@ struct Kernel {
   double rate = 0;
   /// Of a device that keeps its thread busy: a pass loses nothing by going in pieces of this shape.
   Index3 piece{};
+  /// Whether it is the remap's plain kernel, which needs Pass::scratch.
+  bool needs_scratch = false;
 };
 
 /// What one worker has claimed: a GPU, or the core that it runs on. Everything above this
 /// interface is the same for both, and so is tested on machines that have no GPU.
 ///
-/// One thread at a time may use a device. Calls that take a Queue, and `blend` in the compute
-/// queue, may return before the work is done.
+/// One thread at a time may use a device. Calls that take a Queue may return before the work is
+/// done.
 class Device {
  public:
   virtual ~Device() = default;
@@ -91,9 +93,6 @@ class Device {
                                       Index most_steps) const = 0;
   /// `pass.steps` is the depth of one of those kernels.
   virtual void advance(const Pass& pass, Queue queue) = 0;
-  /// Sets each value to `blended` of two others. All three are whole buffers of one even size.
-  virtual void blend(std::span<double> to, std::span<const double> earlier,
-                     std::span<const double> later, double weight) = 0;
 
   virtual void sum_products(const Products& products, Queue queue) = 0;
 

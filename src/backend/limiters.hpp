@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "backend/real.hpp"
+#include "backend/cell.hpp"
 #include "core/numerics.hpp"
 
 namespace windward {
@@ -58,34 +58,33 @@ WINDWARD_CELL Real agreed_curvature(Real a, Real b) {
   return choose(differ < 0, 0.0, nearer_zero(least, margin));
 }
 
-/// What a fifth-order scheme carries through a face beyond `speed` times the upwind cell. The jumps
-/// are in the order that the flow meets them, and the third is at the face. `room` is the share of
-/// the upwind cell that stays in it.
+/// What a fifth-order scheme carries through a face beyond the mean of the upwind cell. Of that
+/// cell, so much air is `moved`, which is the share `c` of it, and `room` stays. The jumps are in
+/// the order that the flow meets them, and the third is at the face.
 template <Scheme S, class Real>
-WINDWARD_CELL Real fifth_order_excess(Real speed, Real room, const std::array<Real, 4>& jumps) {
+WINDWARD_CELL Real fifth_order_excess(Real moved, Real c, Real room,
+                                      const std::array<Real, 4>& jumps) {
   const auto& [far, behind, ahead, beyond] = jumps;
   const Real before = behind - far;
   const Real here = ahead - behind;
   const Real after = beyond - ahead;
   const Real third = after - here;
   const Real fourth = third - (here - before);
-  Real sum = fma(fma(speed, -0.2, -0.4), fourth, third);
-  sum = fma(fma(speed, -0.25, 0.5), sum, here);
-  sum = fma(fma(speed, -1.0 / 3, -1.0 / 3), sum, ahead);
-  const Real weight = speed * fma(speed, -0.5, 0.5);
+  Real sum = fma(fma(c, -0.2, -0.4), fourth, third);
+  sum = fma(fma(c, -0.25, 0.5), sum, here);
+  sum = fma(fma(c, -1.0 / 3, -1.0 / 3), sum, ahead);
+  const Real weight = moved * fma(c, -0.5, 0.5);
   const Real excess = weight * sum;
-  if constexpr (S == Scheme::ultimate5) {
-    return minmod(excess, (1 - bound_margin) * speed * ahead,
-                  larger(room - bound_margin, Real(0.0)) * behind);
-  }
+  if constexpr (S == Scheme::ultimate5)
+    return minmod(excess, (1 - bound_margin) * moved * ahead, room * behind);
 
   // The same two bounds, widened where curvatures agree, so that smooth peaks survive.
-  const Real middle = 0.5 * speed * (ahead - agreed_curvature(here, after));
+  const Real middle = 0.5 * moved * (ahead - agreed_curvature(here, after));
   const Real curved = weight * fma(8.0 / 3, agreed_curvature(here, before), behind);
   const auto wider = [&](Real a, Real b) {
     return larger(times_sign(a, excess), times_sign(b, excess));
   };
-  const Real bound = smaller(wider(speed * ahead, middle), wider(room * behind, curved));
+  const Real bound = smaller(wider(moved * ahead, middle), wider(room * behind, curved));
   return times_sign(choose(sign_of(bound) < 0, 0.0, smaller(abs(excess), bound)), excess);
 }
 
@@ -101,40 +100,14 @@ WINDWARD_CELL Real leaving(Real speed, Real q, const CellJumps<S, Real>& jumps) 
   if constexpr (reach_of(S) == 2) {
     return fma(1.0 - speed, half_slope<S>(jumps[0], jumps[1]), q);
   } else {
-    return fma(speed, q, fifth_order_excess<S>(speed, 1.0 - speed, jumps));
+    const Real room = S == Scheme::mp5 ? 1.0 - speed : larger(1.0 - speed - bound_margin, Real(0.0));
+    return fma(speed, q, fifth_order_excess<S>(speed, speed, room, jumps));
   }
 }
 
 template <Scheme S, class Real>
 WINDWARD_CELL Real swept_cell(Real speed, Real q, Real enters, Real leaves) {
   return reach_of(S) == 2 ? fma(-speed, leaves - enters, q) : q - (leaves - enters);
-}
-
-/// A value on each side of a face, or at each end of a cell.
-template <class Real>
-struct Sides {
-  Real below;
-  Real above;
-};
-
-/// Of the two sides of a face with Courant number c, the one that the flow comes from.
-template <class Real>
-WINDWARD_CELL Real upwind(Real c, Real below, Real above) {
-  return choose(sign_of(c) < 0, above, below);
-}
-
-/// Varying flow: the flux through a face. Only `ultimate5` reads `room`.
-template <Scheme S, class Real>
-WINDWARD_CELL Real limited_flux(Real c, Sides<Real> s, const FaceJumps<S, Real>& j,
-                                Sides<Real> room) {
-  if constexpr (reach_of(S) == 2) {
-    const Real slope = half_slope<S>(upwind(c, j[0], j[2]), j[1]);
-    return c * fma(times_sign(1.0 - abs(c), c), slope, upwind(c, s.below, s.above));
-  } else {
-    const Real stays = carries_volume(S) ? upwind(c, room.below, room.above) : 1.0 - abs(c);
-    const std::array met{upwind(c, j[0], j[4]), upwind(c, j[1], j[3]), j[2], upwind(c, j[3], j[1])};
-    return fma(c, upwind(c, s.below, s.above), fifth_order_excess<S>(abs(c), stays, met));
-  }
 }
 
 }  // namespace windward

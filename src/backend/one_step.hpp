@@ -91,7 +91,7 @@ void one_upwind_step(const Pass& pass, Apply apply) {
   const Faces faces{pass.stride, pass.courant, pass.factor[0]};
   with_axes(stencil, [&](auto axes) {
     constexpr int count = axes();
-    if (stencil.uniform) {
+    if (stencil.uniform()) {
       apply(pass.target, UniformUpwind<count>{stencil.weights, pass.stride, pass.in, pass.out});
       return;
     }

@@ -5,14 +5,17 @@
 namespace windward {
 
 Stencil Stencil::of(const Numerics& numerics) {
-  Stencil stencil{numerics.scheme, numerics.uniform, numerics.moving_axes(),
-                  {1, {}},         numerics.inflow,  {}};
-  stencil.alternates = numerics.alternates();
-  stencil.form = numerics.form;
-  stencil.lead = stencil.alternates ? -0.5 : 0;
-  stencil.on_sphere = numerics.on_sphere;
-  stencil.plain = !numerics.on_sphere && !numerics.emits && !numerics.decays;
-  stencil.keep = numerics.keep;
+  Stencil stencil{.scheme = numerics.scheme,
+                  .arithmetic = numerics.arithmetic(),
+                  .axes = numerics.moving_axes(),
+                  .weights = {1, {}},
+                  .inflow = numerics.inflow,
+                  .reach = {},
+                  .form = numerics.form,
+                  .alternates = numerics.alternates(),
+                  .divergent = numerics.divergent,
+                  .fuses = !numerics.remaps() || (numerics.is_bare() && numerics.roomy),
+                  .keep = numerics.keep};
   const Orientation orientation = Orientation::of(numerics);
   const Reach reach = numerics.reach();
   for (int i = 0; i < stencil.axes; ++i) {
@@ -20,6 +23,7 @@ Stencil Stencil::of(const Numerics& numerics) {
     const Reach stored = orientation.mirrored[axis] ? reach.reversed() : reach;
     stencil.reach.below[i] = stored.below[axis];
     stencil.reach.above[i] = stored.above[axis];
+    stencil.is_long[i] = numerics.is_long[axis];
     stencil.weights.moves[i] = numerics.courant[axis];
     stencil.weights.stays -= stencil.weights.moves[i];
   }
@@ -28,11 +32,11 @@ Stencil Stencil::of(const Numerics& numerics) {
 
 double Stencil::operations() const {
   if (limited()) return 12.0 * (reach_of(scheme) - 1) * axes;
-  return uniform ? 1.0 + axes : 4.0 * axes;
+  return uniform() ? 1.0 + axes : 4.0 * axes;
 }
 
 Index Stencil::useful_depth(double operations_per_byte) const {
-  const double bytes = 8.0 * (2 + (uniform ? 0 : axes));
+  const double bytes = 8.0 * (2 + (uniform() ? 0 : axes));
   // Along one axis a step's overlap is a far smaller share of what a kernel holds.
   const double margin = axes == 1 ? 8 : 3;
   return std::max<Index>(std::llround(margin * operations_per_byte * bytes / operations()), 2);

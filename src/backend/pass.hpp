@@ -3,9 +3,7 @@
 #include <array>
 #include <type_traits>
 
-#include "backend/cell.hpp"
-#include "backend/rows.hpp"
-#include "backend/splitting.hpp"
+#include "backend/limiters.hpp"
 #include "core/layout.hpp"
 #include "core/numerics.hpp"
 
@@ -15,7 +13,7 @@ namespace windward {
 /// uniform flow is positive.
 struct Stencil {
   Scheme scheme = Scheme::upwind;
-  bool uniform = true;
+  Arithmetic arithmetic = Arithmetic::uniform;
   int axes = 1;
   /// In uniform flow, `weights.moves` are the Courant numbers.
   Weights<double> weights{};
@@ -23,14 +21,15 @@ struct Stencil {
   Reach reach;
   Form form = Form::density;
   bool alternates = false;
-  /// See SweptCell::start.
-  double lead = 0;
-  bool on_sphere = false;
-  /// Whether it has no sphere, no sources and no decay. Only the staged kernels take those.
-  bool plain = true;
+  bool divergent = true;
+  std::array<bool, 3> is_long{};
+  /// Whether a fused kernel may take it; see fused_kernels.hpp.
+  bool fuses = true;
   double keep = 1;
 
   static Stencil of(const Numerics& numerics);
+  [[nodiscard]] bool uniform() const { return arithmetic == Arithmetic::uniform; }
+  [[nodiscard]] bool remaps() const { return arithmetic == Arithmetic::remap; }
   [[nodiscard]] bool limited() const { return scheme != Scheme::upwind; }
   /// About how many FP64 operations an update takes.
   [[nodiscard]] double operations() const;
@@ -61,15 +60,25 @@ struct Pass {
   Index first_step = 0;
   const double* in = nullptr;
   double* out = nullptr;
-  /// Varying flow: the Courant number of the face below each cell, and each step's factor.
+  /// Varying flow: the air that crosses the face below each cell in a step, which on a plane is its
+  /// Courant number; and each step's factor.
   std::array<const double*, 3> courant{};
   std::array<double, most_factors> factor{};
-  /// Unless the stencil is plain: by row along storage axis 1, with `row_margin` more at each end.
-  const RowArea* rows = nullptr;
-  static constexpr Index row_margin = 128;
-  /// What each step adds to a cell. It is zero outside `emitting`, and need not be read there.
+
+  // Only the remap's plain kernel reads the rest. What a problem lacks is null.
+
+  /// A changing flow is `weight` of the way from `courant` to `later`.
+  std::array<const double*, 3> later{};
+  double weight = 0;
+  /// On a sphere: each cell's own air, by its row along storage axis 1.
+  const double* areas = nullptr;
+  /// 1 on land, and else 0.
+  const double* land = nullptr;
+  /// What each step adds to a cell.
   const double* gain = nullptr;
-  Box emitting;
+  /// For what the sweeps hand on to each other.
+  static constexpr int scratch_arrays = 4;
+  std::array<double*, scratch_arrays> scratch{};
 
   /// What all passes over arrays of one layout have in common.
   static Pass over(const Layout& layout, const Numerics& numerics);

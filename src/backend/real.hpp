@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 #ifdef __CUDACC__
 #define WINDWARD_CELL __host__ __device__ __forceinline__
@@ -54,9 +55,36 @@ WINDWARD_CELL double times_sign(double x, double y) {
 
 WINDWARD_CELL double choose(bool condition, double a, double b) { return condition ? a : b; }
 
-/// a / b, correctly rounded, for a and b within 2^±600 and a quotient that is too. A GPU's own
-/// division takes these same steps, but then branches to deal with other numbers, and branches keep
-/// the cells of a thread from overlapping their work.
+WINDWARD_CELL bool any_above(double a, double b) { return a > b; }
+
+template <class Real>
+WINDWARD_CELL Real load(const double* from) {
+  if constexpr (std::is_same_v<Real, double>) {
+    return *from;
+  } else {
+    return Real::load(from);
+  }
+}
+
+WINDWARD_CELL void store(double* to, double value) { *to = value; }
+
+/// 1 / b, correctly rounded, for b within 2^±600. A GPU's own division takes these same steps, but
+/// then branches to deal with other numbers, and branches keep the cells of a thread from
+/// overlapping their work.
+WINDWARD_CELL double reciprocal(double b) {
+#ifdef __CUDA_ARCH__
+  double r;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(b));
+  r = __hiloint2double(__double2hiint(r), __double2hiint(b) + 0x300402);
+  const double error = fma(-b, r, 1.0);
+  r = fma(r, fma(error, error, error), r);
+  return fma(r, fma(-b, r, 1.0), r);
+#else
+  return 1 / b;
+#endif
+}
+
+/// Likewise a / b, for a, b and a quotient within 2^±600.
 WINDWARD_CELL double moderate_quotient(double a, double b) {
 #ifdef __CUDA_ARCH__
   double r;

@@ -29,11 +29,13 @@ Description globe() {
 }
 
 /// Every array that a step reads or writes, once for each sweep that does.
-double bytes_per_update(const Stencil& stencil, bool sweeps_through_memory) {
-  if (!sweeps_through_memory) return 8.0 * (2 + (stencil.uniform ? 0 : stencil.axes));
-  if (stencil.uniform) return 16.0 * stencil.axes;
-  // To start; then the first sweep, those between, and the last.
-  return 8.0 * (3 + stencil.axes + (stencil.axes == 1 ? 0 : 7 + 8 * (stencil.axes - 2)) + 4);
+double bytes_per_update(const Numerics& numerics, bool on_gpus) {
+  const int axes = numerics.moving_axes();
+  if (numerics.uniform) return 16.0 * (numerics.scheme != Scheme::upwind && !on_gpus ? axes : 1);
+  // A CPU keeps what the sweeps of a band of rows hand on in its cache.
+  const int flow = (numerics.changing ? 2 : 1) * axes;
+  if (!numerics.remaps() || (!on_gpus && axes < 3)) return 8.0 * (2 + flow);
+  return 8.0 * (2 * flow + (numerics.form == Form::density ? 3 : 1) + 4 * axes - 1);
 }
 
 /// Timed runs are too short for the energy counter, so this repeats one, which gives its rate,
@@ -100,6 +102,7 @@ Index steps_for(double seconds, Simulation& simulation) {
 const std::vector<BenchCase>& advection_cases() {
   using enum Scheme;
   const PointValues shear = [](double /*x*/, double y, double /*z*/) { return y - 0.5; };
+  const PointValues squeeze = [](double x, double y, double /*z*/) { return y - 0.5 + x * (1 - x); };
   const PointValues eddy = [](double x, double y, double /*z*/) {
     const double bump = x * (1 - x) * y * (1 - y);
     return bump * bump;
@@ -108,6 +111,7 @@ const std::vector<BenchCase>& advection_cases() {
   const Flow oblique{{1.0, 0.7, 0.0}};
   const Flow oblique_3d{{1.0, 0.7, 0.4}};
   const Flow swirl{.streamfunction = eddy};
+  const Flow divergent{{squeeze, 0.7, 0.0}};
   const Flow shear_x{{shear, 0.0, 0.0}};
   const Flow shear_3d{{shear, 0.7, 0.4}};
   const auto in = [](const Flow& flow, Scheme scheme = upwind,
@@ -152,6 +156,8 @@ const std::vector<BenchCase>& advection_cases() {
       {"mp5", "mp5, oblique flow", 2, in(oblique, mp5), false},
       {"ultimate5-varying", "ultimate5, varying flow", 2, in(swirl, ultimate5), false},
       {"mp5-varying", "mp5, varying flow", 2, in(swirl, mp5), false},
+      {"mc-divergent", "mc, divergent flow", 2, in(divergent, mc), false},
+      {"ultimate5-divergent", "ultimate5, divergent flow", 2, in(divergent, ultimate5), false},
       {"ultimate5-varying-3d", "ultimate5, varying flow, 3D", 3, in(shear_3d, ultimate5), false},
       {"mp5-varying-3d", "mp5, varying flow, 3D", 3, in(shear_3d, mp5), false},
   };
@@ -183,7 +189,7 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
   Simulation fused = Engine::start(problem, plan, team, problem.initial);
   std::optional<Simulation> unfused;
   std::optional<PlainLoop> plain;
-  const bool has_plain_loop = !team.on_gpus() && Stencil::of(outline).plain;
+  const bool has_plain_loop = !team.on_gpus() && !outline.remaps();
   if (!has_plain_loop) unfused = Engine::start(problem, baseline_plan, team, problem.initial);
   if (has_plain_loop) plain.emplace(problem, team);
 
@@ -208,8 +214,7 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
                                    cells * static_cast<double>(baseline_steps), options, team);
   timing.solver_energy = metered([&] { return rate_of(fused, solver_steps); },
                                  cells * static_cast<double>(solver_steps), options, team);
-  const Stencil stencil = Stencil::of(outline);
-  timing.baseline_bytes = bytes_per_update(stencil, plain && stencil.limited());
+  timing.baseline_bytes = bytes_per_update(outline, team.on_gpus());
   return timing;
 }
 

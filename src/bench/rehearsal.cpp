@@ -30,10 +30,12 @@ Rehearsal rehearse(const BenchCase& which, const BenchOptions& options, int tile
   by_itself.split.clear();
 
   const Problem problem = Problem::from(tile, {.steps = 0}, team.ranks());
-  const Plan plan = Plan::that_fits(job, {}, team, in_job);
+  Numerics of_job = problem.numerics;
+  of_job.cells = grid_of(job).cells;
+  const Plan plan = Plan::that_fits(of_job, which.dimensions, team, in_job);
   Simulation rehearsed = Engine::start(problem, plan, team, problem.initial);
   Simulation alone =
-      Engine::start(problem, Plan::that_fits(tile, {}, team, by_itself), team, problem.initial);
+      Engine::start(problem, Plan::that_fits(problem.numerics, which.dimensions, team, by_itself), team, problem.initial);
   const HaloExchange& exchange = Engine::solver(rehearsed).exchange();
   const Index steps_alone = steps_for(options.seconds, alone);
   const Index steps = steps_for(options.seconds, rehearsed);

@@ -71,7 +71,7 @@ class Fields {
 
   [[nodiscard]] bool first_is_right() const {
     reference::Advection reference(numerics_, initial_, {});
-    for (int step = 0; step < pass_.steps; ++step) reference.step(step, 1);
+    for (int step = 0; step < pass_.steps; ++step) reference.step(numerics_, 1);
     const Patch expected = reference.field();
     Patch actual(pass_.target);
     device_.download(actual.values, pairs_[0][1],

@@ -94,13 +94,15 @@ int TileOwners::rank_of(int tile) const {
 
 Box stored_box(const Numerics& numerics, const Box& owned, Index depth) {
   if (owned.empty()) return {};
-  const Reach reach = numerics.reach();
-  Reach halo = reach.times(depth);
-  // A limited scheme reads every face of the cells that it reads, and a cell holds its lower ones.
-  if (!numerics.uniform && numerics.scheme != Scheme::upwind) {
-    for (int axis = 0; axis < 3; ++axis) halo.above[axis] += numerics.moving[axis] ? 1 : 0;
+  Reach beyond_edges = numerics.reach();
+  Reach halo = beyond_edges.times(depth);
+  // The remap reads every face of the cells that it reads, and a cell holds only its lower ones.
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!numerics.remaps() || !numerics.moving[axis]) continue;
+    ++halo.above[axis];
+    beyond_edges.above[axis] = std::max<Index>(beyond_edges.above[axis], 1);
   }
-  return owned.grown(halo).intersect(numerics.bounds().grown(reach));
+  return owned.grown(halo).intersect(numerics.bounds().grown(beyond_edges));
 }
 
 HaloPlan::HaloPlan(const Numerics& numerics, const Decomposition& decomposition,

@@ -1,6 +1,7 @@
 #include "core/decomposition.hpp"
 
 #include <limits>
+#include <utility>
 
 namespace windward {
 namespace {
@@ -67,6 +68,13 @@ std::vector<Piece> Decomposition::pieces(const Box& box) const {
   return result;
 }
 
+Index3 clear_of_long_axes(Index3 split, const Numerics& numerics) {
+  for (const int axis : {0, 2}) {
+    if (numerics.is_long[axis]) split[1] *= std::exchange(split[axis], 1);
+  }
+  return split;
+}
+
 Index3 choose_split(const Numerics& numerics, int dimensions, int tiles) {
   std::vector<Index> divisors;
   for (Index n = 1; n <= tiles; ++n) {
@@ -80,6 +88,7 @@ Index3 choose_split(const Numerics& numerics, int dimensions, int tiles) {
       if (tiles / x % y != 0) continue;
       const Index3 split{x, y, tiles / x / y};
       if ((dimensions < 2 && split[1] > 1) || (dimensions < 3 && split[2] > 1)) continue;
+      if (split != clear_of_long_axes(split, numerics)) continue;
       if (const double cost = cost_of(numerics, split); cost < least) {
         least = cost;
         best = split;

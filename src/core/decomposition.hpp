@@ -41,6 +41,9 @@ class Decomposition {
   std::array<bool, 3> periodic_;
 };
 
+/// The same number of tiles, with any cuts across a long axis laid along y instead.
+Index3 clear_of_long_axes(Index3 split, const Numerics& numerics);
+
 /// The split into `tiles` with the least halo traffic, among those that share the work evenly.
 Index3 choose_split(const Numerics& numerics, int dimensions, int tiles);
 

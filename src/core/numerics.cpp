@@ -5,6 +5,13 @@
 
 namespace windward {
 
+bool Numerics::is_bare() const { return !(on_sphere || has_land || changing || emits || decays); }
+
+Arithmetic Numerics::arithmetic() const {
+  if (uniform) return Arithmetic::uniform;
+  return scheme == Scheme::upwind && is_bare() ? Arithmetic::donor_cell : Arithmetic::remap;
+}
+
 int Numerics::moving_axes() const { return static_cast<int>(std::ranges::count(moving, true)); }
 
 std::array<bool, 3> Numerics::periodic() const {
@@ -17,11 +24,19 @@ Reach Numerics::reach() const {
   const Index downwind = uniform ? upwind - 1 : upwind;
   Reach reach;
   for (int axis = 0; axis < 3; ++axis) {
-    if (!moving[axis]) continue;
+    if (!moving[axis] || is_long[axis]) continue;
     reach.below[axis] = backward[axis] ? downwind : upwind;
     reach.above[axis] = backward[axis] ? upwind : downwind;
   }
   return reach;
+}
+
+Box Numerics::long_section() const {
+  Box box = Box::around({});
+  for (int axis = 0; axis < 3; ++axis) {
+    if (moving[axis] && is_long[axis]) box.hi[axis] = cells[axis];
+  }
+  return box;
 }
 
 Box Numerics::bounds() const {
@@ -43,7 +58,7 @@ bool Numerics::is_closed() const {
 bool Numerics::conserves_mass() const { return is_closed() && (form == Form::density || uniform); }
 
 bool Numerics::alternates() const {
-  return scheme != Scheme::upwind && splitting == Splitting::alternating;
+  return remaps() && splitting == Splitting::alternating;
 }
 
 std::array<double, 3> round_courant(std::array<double, 3> courant, Scheme scheme) {

@@ -16,14 +16,31 @@ constexpr int reach_of(Scheme scheme) {
   return scheme == Scheme::ultimate5 || scheme == Scheme::mp5 ? 3 : 2;
 }
 
-/// Whether each cell's volume goes through the sweeps with it, which costs a division and keeps
-/// the scheme monotone in varying flow. A cell with less than `least_volume` counts as empty.
-constexpr bool carries_volume(Scheme scheme) { return scheme == Scheme::ultimate5; }
-inline constexpr double least_volume = 0x1p-44;
-
-/// How far `ultimate5` keeps inside its bounds. Rounding would otherwise take an emptied cell below
-/// zero, and where the flow converges sharply such a seed grows.
+/// How far a scheme keeps inside its bounds, so that rounding cannot take an emptied cell below
+/// zero.
 inline constexpr double bound_margin = 0x1p-44;
+/// The share of a cell's own air that no sweep takes from it.
+inline constexpr double air_reserve = 0x1p-10;
+/// Along a long axis, a cut that is within this share of a cell from its end may lie inside it.
+inline constexpr double cut_margin = 0x1p-30;
+/// The air beyond an open edge, which no step can use up.
+inline constexpr double endless_air = 0x1p200;
+
+/// Whether no piece of a cell may have the other sign than the cell. A flow that converges would
+/// otherwise multiply such pieces without bound.
+constexpr bool keeps_sign(Scheme scheme, Form form, bool divergent) {
+  return (divergent && form == Form::density) || scheme == Scheme::mp5;
+}
+
+/// How a step is computed; see docs/schemes.md.
+enum class Arithmetic {
+  /// A constant flow that is periodic along every moving axis.
+  uniform,
+  /// Upwind in any other steady flow on a bare plane, along all axes at once.
+  donor_cell,
+  /// All else.
+  remap,
+};
 
 inline constexpr std::array splitting_names{"alternating", "fixed"};
 inline constexpr std::array form_names{"density", "ratio"};
@@ -50,16 +67,30 @@ struct Numerics {
   Form form = Form::density;
   /// With any of these the flow is never uniform. On a sphere, x and y both move.
   bool on_sphere = false;
+  bool has_land = false;
   bool changing = false;
   /// With sources or decay, each step closes with q = fma(keep, q, gain).
   bool emits = false;
   bool decays = false;
   double keep = 1;
+  /// Along a long axis a step may cross many cells, so it is never split between tiles.
+  std::array<bool, 3> is_long{};
+  /// False for a steady flow that is found to have no divergence.
+  bool divergent = true;
+  /// Whether no sweep takes nearly all of a cell's air. That changes no bit; it lets a kernel leave
+  /// out the guards against it.
+  bool roomy = true;
 
+  /// Whether it is a plane with a steady flow, and without land, sources or decay.
+  [[nodiscard]] bool is_bare() const;
+  [[nodiscard]] Arithmetic arithmetic() const;
+  [[nodiscard]] bool remaps() const { return arithmetic() == Arithmetic::remap; }
   [[nodiscard]] int moving_axes() const;
   [[nodiscard]] std::array<bool, 3> periodic() const;
-  /// The neighbours that one step of a cell reads.
+  /// The neighbours that one step of a cell reads, along the axes that are not long.
   [[nodiscard]] Reach reach() const;
+  /// The cells that a step of the first one may read along the long axes alone.
+  [[nodiscard]] Box long_section() const;
   /// All cells that can hold a value: without end along periodic axes.
   [[nodiscard]] Box bounds() const;
   /// Whether nothing can cross the edges.

@@ -18,11 +18,13 @@ const std::vector<std::string> in_space_and_time{"x", "y", "z", "t"};
 
 void check_keys(const Deck& deck) {
   if (deck.has("reduce")) deck.refuse("reduce", "this deck is a reduction; use `windward reduce`");
+  if (deck.has("velocity.hold"))
+    deck.refuse("velocity.hold", "has gone, since the flow is taken at every step; remove the key");
   const std::vector<std::pair<std::string, std::vector<const char*>>> tables{
       {"grid", {"cells", "lower", "upper", "sample_at", "geometry", "radius", "land"}},
       {"initial", {"q"}},
       {"tracer", {"form", "name", "units", "lifetime"}},
-      {"velocity", {"x", "y", "z", "streamfunction", "factor", "interval", "hold"}},
+      {"velocity", {"x", "y", "z", "streamfunction", "factor", "interval"}},
       {"time", {"start", "end", "steps", "dt", "cfl"}},
       {"scheme", {"name", "splitting"}},
       {"boundary", {"x", "y", "z", "inflow"}},
@@ -103,8 +105,10 @@ void parse_source(const Deck& deck, const std::string& key, AdvectionDeck& resul
   }
 }
 
-void parse_scheme(const Deck& deck, Description& settings) {
-  settings.scheme = static_cast<Scheme>(deck.choice("scheme.name", scheme_names).value_or(0));
+void parse_scheme(const Deck& deck, const Grid& grid, Description& settings) {
+  const auto named = deck.choice("scheme.name", scheme_names);
+  const Scheme usual = grid.on_sphere() ? Scheme::ultimate5 : Scheme::upwind;
+  settings.scheme = named ? static_cast<Scheme>(*named) : usual;
   settings.form = static_cast<Form>(deck.choice("tracer.form", form_names).value_or(0));
   if (const auto given = deck.choice("scheme.splitting", splitting_names))
     settings.splitting = static_cast<Splitting>(*given);
@@ -164,7 +168,7 @@ AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrid
     if (source.field && (result.grid.on_sphere() || result.clock.in_seconds()))
       source.field->units = per(result.labels.tracer_units, "s");
   }
-  parse_scheme(deck, result.settings);
+  parse_scheme(deck, result.grid, result.settings);
   parse_verify(deck, result);
   for (FieldSpec* field : result.fields()) {
     field->periodic = Numerics{.boundary = result.settings.boundary}.periodic();

@@ -19,9 +19,9 @@ struct VelocitySpec {
   std::optional<FieldSpec> streamfunction;
   /// Between the samples of formulas in `t`, if there are any.
   std::optional<double> interval;
-  /// Whether that came from time.end.
+  /// Whether that came from their time scale; see time_scale.hpp.
   bool interval_is_default = false;
-  Index hold = ChangingFlow{}.hold;
+  double time_scale = 0;
 };
 
 struct SourceSpec {
@@ -80,15 +80,10 @@ struct AdvectionDeck {
 };
 
 /// Applies the --set overrides to a deck, then reads it. Defaults that come from the arrays or from
-/// time.end are written into the deck's text, which can then be read without the arrays' files.
+/// formulas in `t` are written into the deck's text, which can then be read without the arrays' files.
 AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrides = {});
 
 /// The text of a deck, with "KEY=VALUE" applied.
 std::string with_setting(const std::string& text, const std::string& assignment);
-
-/// The text of a deck, made to say that its splitting is fixed.
-inline std::string with_fixed_splitting(const std::string& text) {
-  return with_setting(text, "scheme.splitting=fixed");
-}
 
 }  // namespace windward

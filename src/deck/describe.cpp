@@ -67,8 +67,7 @@ Description AdvectionDeck::describe() const {
         winds->times(),
         [winds, specs = velocity, on = grid, start = clock.start()](std::size_t level) {
           return flow_at(specs, on, winds, start, winds->times()[level]);
-        },
-        velocity.hold};
+        }};
     for (int axis = 0; axis < 3; ++axis) {
       description.changing_flow->moves[axis] =
           velocity.streamfunction ? axis < 2 : velocity.components[axis].number() != 0.0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "deck/time_scale.hpp"
 #include "files/dates.hpp"
 #include "files/series.hpp"
 
@@ -92,22 +93,35 @@ void parse_steps(const Deck& deck, Clock& clock, Timing& time, Description& sett
 /// When formulas in `t` are sampled.
 void parse_samples(Deck& deck, AdvectionDeck& result) {
   VelocitySpec& velocity = result.velocity;
-  velocity.hold = deck.whole("velocity.hold", 1, longest_axis).value_or(velocity.hold);
   const std::string key = "velocity.interval";
   const std::optional<double> given = result.clock.span(deck, key);
   if (std::ranges::none_of(velocity.components, &FieldSpec::uses_time) &&
       !(velocity.streamfunction && velocity.streamfunction->uses_time()))
     return;
-  const Timing& time = result.timing;
+  Timing& time = result.timing;
   if (!time.end && !result.settings.dt)
     deck.refuse("time", "cfl must know how fast a velocity in t gets; give time.end, or time.dt");
   const double end = result.planned_end();
 
-  constexpr double default_intervals = 200;
-  velocity.interval = given.value_or(end > 0 ? end / default_intervals : 1);
-  velocity.interval_is_default = !given;
-  if (!given) deck.set(fmt::format("{}={}", key, *velocity.interval));
+  velocity.time_scale = time_scale_of_velocities(result);
+  time.resolving_step = std::min(time.resolving_step, velocity.time_scale);
+  time.levels_are_samples =
+      !result.has_start || std::ranges::none_of(velocity.components, &FieldSpec::array);
+
   constexpr Index most_intervals = VelocitySpec::most_intervals;
+  // The last sample lies past the end, but not far.
+  double usual = end > 0 ? std::min(velocity.time_scale, std::ldexp(0.5, std::ilogb(end))) : 1;
+  if (!given && end / usual > most_intervals) {
+    deck.refuse("velocity",
+                fmt::format("changes within a time of {:.3g}, and would have to be sampled over {} "
+                            "times; shorten the run, or check the formula's units",
+                            usual, count_text(most_intervals)));
+  }
+  usual /= samples_in_time_scale;
+  while (end / usual > most_intervals) usual *= 2;
+  velocity.interval = given.value_or(usual);
+  velocity.interval_is_default = !given;
+  if (!given) deck.set(fmt::format("{}={}", key, usual));
   if (end / *velocity.interval > most_intervals) {
     deck.refuse(key, fmt::format("would sample the flow over {} times; give {:.3g} or more",
                                  count_text(most_intervals), 1.01 * end / most_intervals));
@@ -130,6 +144,7 @@ void parse_times(Deck& deck, AdvectionDeck& result) {
   parse_start(deck, result);
   parse_factor(deck, result.timing);
   parse_steps(deck, result.clock, result.timing, result.settings);
+  result.timing.resolving_step = time_scale_of_factor(result);
   parse_samples(deck, result);
   parse_output(deck, result);
   result.settings.lifetime = result.clock.span(deck, "tracer.lifetime");

@@ -91,8 +91,6 @@ bool is_still(const Flow& flow) {
 void check_changing(const ChangingFlow& flow) {
   const std::vector<double>& times = flow.times;
   require(flow.level != nullptr, "changing_flow.level is an empty function");
-  require(flow.hold >= 1 && flow.hold <= longest_axis,
-          "changing_flow.hold must be from 1 to 2^31 - 1");
   const auto out_of_order = [](double a, double b) { return !(b > a && std::isfinite(b - a)); };
   require(times.size() >= 2 && std::ranges::adjacent_find(times, out_of_order) == times.end(),
           "changing_flow.times needs two or more finite times, ascending");
@@ -165,8 +163,7 @@ std::string summary_of(const Description& description) {
   if (description.land) text += "land, ";
   if (description.lifetime) text += fmt::format("lifetime {}, ", *description.lifetime);
   if (const auto& flow = description.changing_flow)
-    text +=
-        fmt::format("levels at {} held for {} along {}, ", flow->times, flow->hold, flow->moves);
+    text += fmt::format("levels at {} along {}, ", flow->times, flow->moves);
   for (const Emission& source : description.sources) {
     text += fmt::format("a source of {} at {} from {} until {}, ", source.rate,
                         source.at.value_or(std::array<double, 3>{}), source.from.value_or(0),
@@ -213,14 +210,16 @@ Numerics outline_numerics(const Description& description, bool scaled) {
   numerics.boundary = description.boundary;
   numerics.inflow = description.inflow;
   numerics.on_sphere = grid.on_sphere();
+  numerics.has_land = description.land.has_value();
+  const bool globe = description.boundary[0] == Boundary::periodic &&
+                     grid.upper[0] - grid.lower[0] >= 360 - pole_tolerance;
+  if (grid.on_sphere()) numerics.is_long = {globe, false, grid.dimensions == 3};
   const auto& changing = description.changing_flow;
   numerics.changing = changing.has_value();
   numerics.emits = !description.sources.empty();
   numerics.decays = description.lifetime.has_value();
-  const bool plain =
-      !numerics.on_sphere && !numerics.changing && !numerics.emits && !numerics.decays;
-  numerics.uniform =
-      plain && !description.land && !scaled && !flow.streamfunction && !numerics.alternates();
+  numerics.uniform = numerics.is_bare() && !scaled && !flow.streamfunction &&
+                     (numerics.scheme == Scheme::upwind || numerics.splitting == Splitting::fixed);
   for (int axis = 0; axis < 3; ++axis) {
     const auto speed = number_in(flow.velocity[axis]);
     numerics.moving[axis] = speed != 0.0 ||
@@ -234,7 +233,7 @@ Numerics outline_numerics(const Description& description, bool scaled) {
   if (numerics.moving_axes() > 0) return numerics;
   // No flow at all is flow along x, at speed zero.
   numerics.moving[0] = true;
-  return plain ? still : numerics;
+  return numerics.emits || numerics.decays || numerics.changing ? numerics : still;
 }
 
 }  // namespace windward

@@ -8,7 +8,6 @@
 #include "core/error.hpp"
 #include "core/wide.hpp"
 #include "problem/description.hpp"
-#include "problem/schedule.hpp"
 #include "problem/totals.hpp"
 
 namespace windward {
@@ -57,12 +56,7 @@ Totals totals_over(const Source& field, const Grid& grid, const Numerics& numeri
 
 Emissions::Emissions(const Description& description, const Numerics& numerics, const Land& land,
                      double dt, const Communicator& ranks)
-    : numerics_(numerics), dt_(dt) {
-  if (description.lifetime && dt / *description.lifetime > 0) {
-    const double lifetimes = dt / *description.lifetime;
-    keep_ = static_cast<double>(wide_decay(lifetimes));
-    survival_ = static_cast<double>(wide_mean_decay(lifetimes));
-  }
+    : numerics_(numerics), dt_(dt), lifetimes_(description.lifetime ? dt / *description.lifetime : 0) {
   const Grid grid = grid_of(description);
   for (const Emission& source : description.sources) {
     Emitter& emitter = emitters_.emplace_back();
@@ -96,9 +90,21 @@ Emissions::Emissions(const Description& description, const Numerics& numerics, c
   std::ranges::sort(changes_);
 }
 
-double Emissions::Emitter::share(Index step) const {
-  const auto start = static_cast<double>(step);
-  return std::max(std::min(until, start + 1) - std::max(from, start), 0.0);
+Emissions::Pulse Emissions::Emitter::pulse(StepSpan step) const {
+  const auto start = static_cast<double>(step.number);
+  const double stop = std::min(until - start, step.share);
+  const double length = stop - std::max(from - start, 0.0);
+  return length > 0 ? Pulse{length, step.share - stop} : Pulse{};
+}
+
+double Emissions::keep(double share) const {
+  return static_cast<double>(wide_decay(share * lifetimes_));
+}
+
+double Emissions::effective_time(Pulse pulse) const {
+  const double time = pulse.length * dt_;
+  if (time == 0 || lifetimes_ == 0) return time;
+  return time * static_cast<double>(wide_mean_decay(pulse.length * lifetimes_)) * keep(pulse.rest);
 }
 
 Index Emissions::Emitter::next_change(Index step) const {
@@ -115,13 +121,13 @@ Index Emissions::next_change(Index step) const {
   return next == changes_.end() ? most_steps : *next;
 }
 
-Patch Emissions::gain(Index step, const Box& cells) const {
+Patch Emissions::gain(StepSpan step, const Box& cells) const {
   Patch sum(cells);
   for (const Image& image : images(cells, numerics_.cells, numerics_.periodic())) {
     for (const Emitter& emitter : emitters_) {
-      const double time = emitter.share(step) * dt_ * survival_;
       const Box box = image.source.intersect(emitter.cells);
-      if (time == 0 || box.empty()) continue;
+      const double time = box.empty() ? 0 : effective_time(emitter.pulse(step));
+      if (time == 0) continue;
       Patch rates = emitter.rates(box);
       rates.box = box.shifted(image.shift);
       for_each_cell(rates.box, [&](const Index3& cell) { sum[cell] += time * rates[cell]; });
@@ -130,12 +136,12 @@ Patch Emissions::gain(Index step, const Box& cells) const {
   return sum;
 }
 
-std::vector<Box> Emissions::differences(Index step, Index other, const Box& cells) const {
+std::vector<Box> Emissions::differences(StepSpan step, StepSpan other, const Box& cells) const {
   std::vector<Box> boxes;
   for (const Image& image : images(cells, numerics_.cells, numerics_.periodic())) {
     for (const Emitter& emitter : emitters_) {
       const Box box = image.source.intersect(emitter.cells);
-      if (emitter.share(step) != emitter.share(other) && !box.empty())
+      if (emitter.pulse(step) != emitter.pulse(other) && !box.empty())
         boxes.push_back(box.shifted(image.shift));
     }
   }
@@ -144,25 +150,30 @@ std::vector<Box> Emissions::differences(Index step, Index other, const Box& cell
   return boxes.size() <= few && std::ranges::all_of(boxes, is_point) ? boxes : std::vector{cells};
 }
 
-MassBudget Emissions::budget(double initial_mass, Index steps) const {
-  const auto kept_over = [&](Index count) {
-    return std::pow(static_cast<long double>(keep_), count);
-  };
-  // 1 + keep + keep^2 + ..., of so many terms.
+MassBudget Emissions::budget(double mass, Index first, StepSpan last) const {
+  if (last.number < first) return {0, 0, mass};
+  // With the rounded share that each step really keeps.
+  const long double kept = keep(1);
+  // 1 + kept + kept^2 + ..., of so many terms.
   const auto series = [&](Index count) {
     const auto terms = static_cast<long double>(count);
-    return keep_ == 1 ? terms : -std::expm1(terms * std::log(kept_over(1))) / (1 - kept_over(1));
+    return kept == 1 ? terms : -std::expm1(terms * std::log(kept)) / (1 - kept);
+  };
+  const long double kept_last = keep(last.share);
+  const auto kept_from = [&](Index step) {
+    return step > last.number ? 1 : std::pow(kept, last.number - step) * kept_last;
   };
   long double emitted = 0;
   long double absolute = 0;
-  long double expected = initial_mass * kept_over(steps);
+  long double expected = mass * kept_from(first);
   for (const Emitter& emitter : emitters_) {
-    for (Index first = 0, end = 0; first < steps; first = end) {
-      end = std::min(emitter.next_change(first), steps);
-      const long double each = static_cast<long double>(dt_) * emitter.share(first);
-      emitted += emitter.total * each * (end - first);
-      absolute += emitter.absolute_total * each * (end - first);
-      expected += emitter.total * each * survival_ * series(end - first) * kept_over(steps - end);
+    for (Index from = first, end = 0; from <= last.number; from = end) {
+      end = from < last.number ? std::min(emitter.next_change(from), last.number) : from + 1;
+      const Pulse pulse = emitter.pulse(from < last.number ? StepSpan{from} : last);
+      const long double time = static_cast<long double>(dt_) * pulse.length * (end - from);
+      emitted += emitter.total * time;
+      absolute += emitter.absolute_total * time;
+      expected += emitter.total * series(end - from) * effective_time(pulse) * kept_from(end);
     }
   }
   return {static_cast<double>(emitted), static_cast<double>(absolute),

@@ -1,16 +1,17 @@
 #pragma once
 
 // Sources and decay. Each step closes with q = fma(keep, q, gain), which is exact for a source
-// that is steady through the step.
+// that is steady while it runs.
 
 #include <vector>
 
 #include "comm/communicator.hpp"
 #include "problem/land.hpp"
+#include "problem/schedule.hpp"
 
 namespace windward {
 
-/// What sources and decay alone make of the mass, from step 0 on.
+/// What sources and decay alone make of a mass.
 struct MassBudget {
   double emitted = 0;
   /// The same if no source were negative.
@@ -26,17 +27,27 @@ class Emissions {
   Emissions(const Description& description, const Numerics& numerics, const Land& land, double dt,
             const Communicator& ranks);
 
-  [[nodiscard]] double keep() const { return keep_; }
+  /// What decay leaves over a share of a step.
+  [[nodiscard]] double keep(double share) const;
   /// What a step adds to the cells of any box; it is repeated along periodic axes.
-  [[nodiscard]] Patch gain(Index step, const Box& cells) const;
-  /// The first step after this one whose gain may be another.
+  [[nodiscard]] Patch gain(StepSpan step, const Box& cells) const;
+  /// The first whole step after this one whose gain may be another.
   [[nodiscard]] Index next_change(Index step) const;
   /// The parts of any box in which two steps' gains may differ. Step -1 has no gain.
-  [[nodiscard]] std::vector<Box> differences(Index step, Index other, const Box& cells) const;
+  [[nodiscard]] std::vector<Box> differences(StepSpan step, StepSpan other, const Box& cells) const;
 
-  [[nodiscard]] MassBudget budget(double initial_mass, Index steps) const;
+  /// From a `mass` before one step to the end of another.
+  [[nodiscard]] MassBudget budget(double mass, Index first, StepSpan last) const;
 
  private:
+  /// For how much of dt a source runs within a step, and how much more that step then lasts.
+  struct Pulse {
+    double length = 0;
+    double rest = 0;
+
+    friend bool operator==(const Pulse&, const Pulse&) = default;
+  };
+
   struct Emitter {
     /// Where it is not zero, and its q per unit time there.
     Box cells;
@@ -48,19 +59,20 @@ class Emissions {
     double from = 0;
     double until = 0;
 
-    /// For how much of a step it runs.
-    [[nodiscard]] double share(Index step) const;
+    [[nodiscard]] Pulse pulse(StepSpan step) const;
     [[nodiscard]] Index next_change(Index step) const;
   };
+
+  /// The time for which it runs, less the share of what it emits that decays within the step.
+  [[nodiscard]] double effective_time(Pulse pulse) const;
 
   Numerics numerics_;
   std::vector<Emitter> emitters_;
   /// The steps at which the gain may change, in order.
   std::vector<Index> changes_;
   double dt_ = 0;
-  double keep_ = 1;
-  /// The share of what is emitted during a step that is left at its end.
-  double survival_ = 1;
+  /// In a whole step.
+  double lifetimes_ = 0;
 };
 
 }  // namespace windward

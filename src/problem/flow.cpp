@@ -3,34 +3,11 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <mutex>
 
 #include "core/decomposition.hpp"
 #include "core/parallel.hpp"
 
 namespace windward {
-namespace {
-
-/// Ties go to the first cell, so that every layout names the same one.
-void keep_faster(Outflow& fastest, const Outflow& other) {
-  if (other.rate > fastest.rate || (other.rate == fastest.rate && other.cell < fastest.cell)) {
-    fastest = other;
-  }
-}
-
-Index3 next_along(int axis, Index3 cell) {
-  ++cell[axis];
-  return cell;
-}
-
-}  // namespace
-
-void FlowSurvey::merge(const FlowSurvey& other) {
-  keep_faster(forward, other.forward);
-  keep_faster(backward, other.backward);
-  keep_faster(trap, other.trap);
-  for (int axis = 0; axis < 2; ++axis) clash[axis] = std::max(clash[axis], other.clash[axis]);
-}
 
 Box share_of_rank(const Numerics& numerics, int dimensions, const Communicator& ranks) {
   return Decomposition(numerics, choose_split(numerics, dimensions, ranks.size()))
@@ -73,9 +50,9 @@ Patch FaceFlow::given_rates(int axis, const Box& faces) const {
 }
 
 void FaceFlow::apply_metric(int axis, Patch& rates) const {
-  if (!grid_.on_sphere() || axis == 2) return;
+  if (!grid_.on_sphere() || axis == 0) return;
   for_each_row_on_cores(rates.box, [&](const Index3& first) {
-    double scale = axis == 0 ? 1 / grid_.area(first[1]) : grid_.face_length(first[1]);
+    double scale = axis == 1 ? grid_.face_length(first[1]) : grid_.area(first[1]);
     // A stream function's differences have the face's length in them already.
     if (axis == 1 && streamfunction_ && scale > 0) scale = 1;
     for (double& rate : std::span(&rates[first], rates.box.extent(0))) rate *= scale;
@@ -102,42 +79,13 @@ Patch FaceFlow::bounded_rates(int axis, const Box& faces) const {
   return result;
 }
 
-void FaceFlow::survey_slab(const Box& slab, FlowSurvey& found) const {
-  std::vector<std::pair<int, Patch>> faces;
+std::array<Patch, 3> FaceFlow::rates_around(const Box& cells) const {
+  std::array<Patch, 3> all;
   for (int axis = 0; axis < 3; ++axis) {
-    if (!numerics_.moving[axis]) continue;
-    faces.emplace_back(axis, rates(axis, slab.with(axis, slab.lo[axis], slab.hi[axis] + 1)));
+    if (numerics_.moving[axis])
+      all[axis] = rates(axis, cells.with(axis, cells.lo[axis], cells.hi[axis] + 1));
   }
-  std::mutex merging;
-  for_each_row_on_cores(slab, [&](Index3 cell) {
-    struct Row {
-      const double* below;
-      const double* above;
-      double scale;
-    };
-    std::vector<Row> rows;
-    rows.reserve(faces.size());
-    for (const auto& [axis, rate] : faces) {
-      rows.push_back({&rate.values[rate.box.position(cell)],
-                      &rate.values[rate.box.position(next_along(axis, cell))],
-                      axis == 1 ? 1 / grid_.area(cell[1]) : 1});
-    }
-    FlowSurvey part;
-    for (Index i = 0; i < slab.extent(0); ++i, ++cell[0]) {
-      double out = 0;
-      double in = 0;
-      for (const auto& [below, above, scale] : rows) {
-        out += scale * (std::max(above[i], 0.0) - std::min(below[i], 0.0));
-        in += scale * (std::max(below[i], 0.0) - std::min(above[i], 0.0));
-      }
-      constexpr double next_to_nothing = 0.01;
-      if (out > part.forward.rate) part.forward = {out, cell};
-      if (in > part.backward.rate) part.backward = {in, cell};
-      if (in > part.trap.rate && out <= next_to_nothing * in) part.trap = {in, cell};
-    }
-    const std::lock_guard lock(merging);
-    found.merge(part);
-  });
+  return all;
 }
 
 double FaceFlow::clash_with_edges(int axis, const Box& slab) const {
@@ -157,14 +105,16 @@ double FaceFlow::clash_with_edges(int axis, const Box& slab) const {
 FlowSurvey FaceFlow::survey(const Communicator& ranks, const Watch& watch) const {
   FlowSurvey found;
   if (numerics_.uniform) {
-    for (const double rate : uniform_rates_) found.forward.rate += rate;
-    return {found.forward, found.forward, {}, {}, uniform_rates_};
+    for (const double rate : uniform_rates_) found.outflow.forward.rate += rate;
+    found.outflow.backward = found.outflow.forward;
+    found.uniform_rates = uniform_rates_;
+    return found;
   }
 
   ranks.together([&] {
     const Box share = share_of_rank(numerics_, grid_.dimensions, ranks);
     for_each_slab(share, watch, "surveying the flow: part", [&](const Box& slab) {
-      survey_slab(slab, found);
+      found.add(slab, rates_around(slab), grid_, numerics_);
       for (int axis = 0; axis < 2 && streamfunction_; ++axis) {
         found.clash[axis] = std::max(found.clash[axis], clash_with_edges(axis, slab));
       }

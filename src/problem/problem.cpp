@@ -16,23 +16,22 @@ class Scheduler {
 
   void for_steady_flow() {
     problem_.survey = survey(0);
-    problem_.schedule = schedule(description_.dt);
+    problem_.schedule = schedule();
   }
 
   void for_changing_flow(const ChangingFlow& flow) {
     const std::vector<double>& times = flow.times;
     const Index first = std::upper_bound(times.begin(), times.end() - 1, 0.0) - times.begin() - 1;
-    levels_ = {times, flow.hold, first, first, timing_.flow_limits};
+    levels_ = {times, first, first};
     problem_.survey = survey(first);
     take_next_level();
     while (!reaches(timing_.end.value_or(0))) take_next_level();
     // Without an end, the last step's time follows from dt, which each further level may shorten.
-    problem_.schedule = schedule(description_.dt);
+    problem_.schedule = schedule();
     while (!timing_.end && !reaches(problem_.schedule.elapsed(problem_.schedule.steps))) {
       take_next_level();
-      problem_.schedule = schedule(description_.dt);
+      problem_.schedule = schedule();
     }
-    look_past_the_end();
     problem_.schedule.levels = levels_;
   }
 
@@ -44,11 +43,14 @@ class Scheduler {
     return flow.value().survey(ranks_, levels_.times.empty() ? timing_.watch : Timing{}.watch);
   }
 
-  [[nodiscard]] Schedule schedule(std::optional<double> dt) const {
+  [[nodiscard]] Schedule schedule() const {
+    Timing timing = timing_;
+    if (!levels_.times.empty() && !timing.levels_are_samples)
+      timing.resolving_step = std::min(timing.resolving_step, levels_.resolving_step());
     Schedule made;
     ranks_.together([&] {
-      made = make_schedule(dt, description_.cfl, timing_, problem_.grid, problem_.numerics,
-                           problem_.survey);
+      made = make_schedule(description_.dt, description_.cfl, timing, problem_.grid,
+                           problem_.numerics, problem_.survey);
     });
     return made;
   }
@@ -69,24 +71,6 @@ class Scheduler {
         std::ranges::lower_bound(times, timing_.end.value_or(times.back())) - times.begin();
     ranks_.together(
         [&] { timing_.watch("time level", levels_.last - levels_.first, wanted - levels_.first); });
-  }
-
-  /// The middle of the last hold may lie past the end. Levels there are taken if the step that is
-  /// already set can use them, and otherwise the flow stays as at the last that it can.
-  void look_past_the_end() {
-    const Schedule& fixed = problem_.schedule;
-    const double middle = fixed.steps > 0 ? levels_.middle(fixed.steps - 1, fixed.dt) : 0;
-    for (; levels_.times[levels_.last] < middle && levels_.last + 1 < std::ssize(levels_.times);
-         ++levels_.last) {
-      try {
-        const FlowSurvey next = survey(levels_.last + 1);
-        ranks_.together(
-            [&] { refuse_if_unstable(fixed, timing_, problem_.grid, problem_.numerics, next); });
-      } catch (const Error& error) {
-        if (error.code() != ExitCode::bad_input) throw;
-        return;
-      }
-    }
   }
 
   Problem& problem_;
@@ -121,14 +105,29 @@ Problem Problem::from(const Description& description, const Timing& timing,
     scheduler.for_steady_flow();
   }
 
-  const double dt = problem.schedule.dt;
-  problem.emissions = Emissions(description, outline, land, dt, ranks);
-  Numerics& numerics = problem.numerics;
-  numerics.keep = problem.emissions.keep();
-  for (int axis = 0; axis < 3; ++axis)
-    numerics.courant[axis] = problem.survey.uniform_rates[axis] * dt;
-  numerics.courant = round_courant(numerics.courant, numerics.scheme);
+  problem.emissions = Emissions(description, outline, land, problem.schedule.dt, ranks);
+  problem.numerics.divergent = outline.changing || problem.survey.divergent();
+  problem.numerics.roomy = problem.schedule.roomy;
+  problem.numerics = problem.numerics_of({});
   return problem;
+}
+
+Numerics Problem::numerics_of(StepSpan step) const {
+  Numerics result = numerics;
+  result.keep = emissions.keep(step.share);
+  for (int axis = 0; axis < 3; ++axis)
+    result.courant[axis] = survey.uniform_rates[axis] * schedule.dt * step.share;
+  result.courant = round_courant(result.courant, result.scheme);
+  return result;
+}
+
+Index Problem::next_change(Index step) const {
+  const Index short_step = schedule.short_step.number;
+  return std::min(emissions.next_change(step), short_step > step ? short_step : most_steps);
+}
+
+MassBudget Problem::budget(double mass, Index first, Index end) const {
+  return emissions.budget(mass, first, schedule.span(end - 1));
 }
 
 Patch Problem::courant(const FaceFlow& level, int axis, const Box& faces) const {

@@ -26,6 +26,13 @@ struct Problem {
   static Problem from(const Description& description, const Timing& timing,
                       const Communicator& ranks);
 
+  /// `numerics` are those of a whole step. A short one has other weights.
+  [[nodiscard]] Numerics numerics_of(StepSpan step) const;
+  /// The first step after this one whose numerics or sources may be others.
+  [[nodiscard]] Index next_change(Index step) const;
+  /// From a `mass` at one step to another step.
+  [[nodiscard]] MassBudget budget(double mass, Index first, Index end) const;
+
   /// What crosses the faces below the cells of any box in a step; see FaceFlow::rates.
   [[nodiscard]] Patch courant(const FaceFlow& level, int axis, const Box& faces) const;
 };

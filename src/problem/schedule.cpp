@@ -16,10 +16,22 @@ Index steps_to_reach(double end, double dt) {
   return steps > static_cast<double>(most_steps) ? most_steps + 1 : static_cast<Index>(steps);
 }
 
-/// The fastest outflow under the factor at `count` times, (i + offset) * interval.
-Outflow fastest_at(const Timing& time, const FlowSurvey& flow, Index count, double offset,
-                   double interval) {
-  if (!time.factor) return flow.forward;
+/// The most that the factor multiplies the flow by, as it is and reversed.
+struct Factors {
+  double forward = 0;
+  double backward = 0;
+
+  [[nodiscard]] Fastest of(const TwoWays& flow) const {
+    return std::ranges::max(Fastest{forward * flow.forward.rate, flow.forward.cell},
+                            Fastest{backward * flow.backward.rate, flow.backward.cell}, {},
+                            &Fastest::rate);
+  }
+};
+
+/// Of the factor at `count` times, `time_of(i)`. Only a value that is `used` has to be finite.
+Factors factors_at(const Timing& time, Index count, double interval, bool used,
+                   const std::function<double(Index)>& time_of) {
+  if (!time.factor) return {1, 0};
   if (time.steady_factor) count = std::min<Index>(count, 1);
   if (count > most_scaled_steps) {
     throw InputError(fmt::format(
@@ -28,27 +40,23 @@ Outflow fastest_at(const Timing& time, const FlowSurvey& flow, Index count, doub
         "check the units of the grid, the velocity and time.end",
         time.factor_where, count_text(most_scaled_steps, "step"), count_text(count), interval));
   }
-  Outflow fastest;
+  Factors most;
   for (Index i = 0; i < count; ++i) {
     if ((i + 1) % (1 << 20) == 0) time.watch("factor at step", i, count);
-    const double at = (static_cast<double>(i) + offset) * interval;
-    const double factor = time.factor(at);
-    // Only a value that a step will use has to be finite.
-    if (!std::isfinite(factor) && offset == 0) continue;
-    if (!std::isfinite(factor)) {
+    const double factor = time.factor(time_of(i));
+    if (std::isfinite(factor)) {
+      most = {std::max(most.forward, factor), std::max(most.backward, -factor)};
+    } else if (used) {
       throw InputError(fmt::format("{}: is {} at t = {:g}; it must be finite", time.factor_where,
-                                   canonical(factor), at));
-    }
-    const Outflow& outflow = factor < 0 ? flow.backward : flow.forward;
-    if (std::abs(factor) * outflow.rate > fastest.rate) {
-      fastest = {std::abs(factor) * outflow.rate, outflow.cell};
+                                   canonical(factor), time_of(i)));
     }
   }
-  return fastest;
+  return most;
 }
 
-Outflow fastest_step(const Timing& time, const FlowSurvey& flow, Index steps, double dt) {
-  return fastest_at(time, flow, steps, 0.5, dt);
+Factors factors_of(const Schedule& schedule, const Timing& time) {
+  return factors_at(time, schedule.steps, schedule.dt, true,
+                    [&](Index step) { return schedule.middle(step); });
 }
 
 /// The longest step, up to `dt`, that lands on the snapshots' interval. It lands on the end too, if
@@ -70,20 +78,48 @@ double fit_to_interval(double dt, const Timing& time, bool to_end) {
 }
 
 /// A mixing ratio is replaced by what flows in, which is what would flow out in reverse.
-FlowSurvey limits_of(FlowSurvey survey, const Numerics& numerics) {
-  if (numerics.form == Form::ratio)
-    survey.forward = survey.backward =
-        std::ranges::max(survey.forward, survey.backward, {}, &Outflow::rate);
-  return survey;
+TwoWays short_limit(const FlowSurvey& survey, const Numerics& numerics) {
+  TwoWays limit = survey.outflow;
+  if (numerics.form == Form::ratio) limit.merge({limit.backward, limit.forward});
+  return limit;
 }
 
-double dt_from_cfl(double cfl, const Timing& time, const FlowSurvey& flow) {
+/// The rates of which `cfl` is the share.
+TwoWays cfl_limit(const FlowSurvey& survey, const Numerics& numerics) {
+  if (!numerics.on_sphere) return short_limit(survey, numerics);
+  TwoWays limit = survey.drain;
+  limit.merge({survey.pace, survey.pace});
+  return limit;
+}
+
+Schedule schedule_with(double dt, const Timing& timing) {
+  Schedule schedule{.dt = dt,
+                    .snapshot_every = timing.snapshot_every,
+                    .factor = timing.factor,
+                    .start = timing.start,
+                    .snapshot_interval = timing.snapshot_interval};
+  if (timing.snapshot_interval) {
+    const double fitted = fit_to_interval(dt, timing, false);
+    if (std::abs(fitted - dt) > forgiven * fitted) schedule.dt = fitted;
+    schedule.snapshot_every = std::llround(*timing.snapshot_interval / schedule.dt);
+  }
+  schedule.steps = count_steps(timing, schedule.dt);
+  if (timing.end) schedule.end_at(*timing.end);
+  return schedule;
+}
+
+double dt_from_cfl(double cfl, const Timing& time, const TwoWays& limit) {
   constexpr Index samples = 4096;
-  double rate = fastest_at(time, flow, samples + 1, 0, time.end.value_or(0) / samples).rate;
+  const double apart = time.end.value_or(0) / samples;
+  double rate = factors_at(time, samples + 1, apart, false, [&](Index i) {
+                  return static_cast<double>(i) * apart;
+                }).of(limit).rate;
   if (rate == 0) {
     throw InputError(time.where + ": nothing flows, so cfl cannot set the step; give " +
                      time.dt_name);
   }
+  // The usual cfl gives just the resolving step, and any other a step in proportion.
+  rate = std::max(rate, Description{}.cfl / time.resolving_step);
   // A factor may peak between the samples, so the steps themselves have the last word.
   for (int attempt = 0;; ++attempt) {
     double dt = cfl / rate;
@@ -99,7 +135,7 @@ double dt_from_cfl(double cfl, const Timing& time, const FlowSurvey& flow) {
     } else if (landing > 0 && landing <= most_steps) {
       dt = *time.end / static_cast<double>(landing);
     }
-    const double met = fastest_step(time, flow, count_steps(time, dt), dt).rate;
+    const double met = factors_of(schedule_with(dt, time), time).of(limit).rate;
     if (met * dt <= cfl * (1 + forgiven) || met <= rate) return dt;
     if (attempt == 20) {
       throw InputError(time.factor_where + ": grows without bound; limit it with min()");
@@ -108,14 +144,14 @@ double dt_from_cfl(double cfl, const Timing& time, const FlowSurvey& flow) {
   }
 }
 
-}  // namespace
-
-void refuse_if_unstable(const Schedule& schedule, const Timing& time, const Grid& grid,
+void refuse_if_unstable(double dt, const Factors& factors, const Timing& time, const Grid& grid,
                         const Numerics& numerics, const FlowSurvey& survey) {
-  const double dt = schedule.dt;
-  Outflow fastest = fastest_step(time, limits_of(survey, numerics), schedule.steps, dt);
+  Fastest fastest = factors.of(short_limit(survey, numerics));
   const bool by_axis = numerics.uniform && numerics.scheme != Scheme::upwind;
   if (by_axis) fastest.rate = std::ranges::max(survey.uniform_rates);
+  // A sphere may take the steps of a plane, or long ones.
+  const bool drains = numerics.on_sphere && factors.of(survey.drain).rate < fastest.rate;
+  if (drains) fastest = factors.of(survey.drain);
   // A little more than is promised, for the rounding of this very test.
   if (fastest.rate * dt <= 1 + 1.001 * forgiven) return;
   const std::string cell =
@@ -125,12 +161,14 @@ void refuse_if_unstable(const Schedule& schedule, const Timing& time, const Grid
   throw InputError(fmt::format(
       "{}: the step is unstable: {} {:.13g}, and the limit is 1; the largest stable dt is {}",
       time.where,
-      by_axis
-          ? "the Courant number along one axis is"
+      by_axis  ? "the Courant number along one axis is"
+      : drains ? fmt::format("the share of its air that {} would lose is", cell)
           : fmt::format("the {} Courant numbers of {} add to",
                         numerics.form == Form::ratio ? "incoming or outgoing" : "outgoing", cell),
       fastest.rate * dt, 1 / fastest.rate));
 }
+
+}  // namespace
 
 Index count_steps(const Timing& time, double dt) {
   const Index steps = std::min(time.steps.value_or(most_steps + 1),
@@ -144,37 +182,35 @@ Index count_steps(const Timing& time, double dt) {
   return steps;
 }
 
+void Schedule::end_at(double time) {
+  end = time;
+  const Index count = steps_to_reach(time, dt);
+  const auto whole = static_cast<double>(count - 1);
+  const bool lands = count > most_steps || (whole + 1) * dt - time <= forgiven * time;
+  short_step = lands ? StepSpan{most_steps} : StepSpan{count - 1, (time - whole * dt) / dt};
+}
+
 double Schedule::elapsed(Index step) const {
   const Index intervals = step / snapshot_every;
   const double t = snapshot_interval && step % snapshot_every == 0
                        ? static_cast<double>(intervals) * *snapshot_interval
                        : static_cast<double>(step) * dt;
-  return end && std::abs(t - *end) <= forgiven * *end ? *end : t;
-}
-
-std::vector<double> Schedule::factors(Index first_step, Index count) const {
-  std::vector<double> result(count, 1.0);
-  if (!factor) return result;
-  for (Index i = 0; i < count; ++i)
-    result[i] = factor((static_cast<double>(first_step + i) + 0.5) * dt);
-  return result;
+  return end && (step > short_step.number || std::abs(t - *end) <= forgiven * *end) ? *end : t;
 }
 
 Schedule make_schedule(std::optional<double> dt, double cfl, const Timing& timing, const Grid& grid,
                        const Numerics& numerics, const FlowSurvey& survey) {
-  Schedule schedule{.dt = dt ? *dt : dt_from_cfl(cfl, timing, limits_of(survey, numerics)),
-                    .end = timing.end,
-                    .snapshot_every = timing.snapshot_every,
-                    .factor = timing.factor,
-                    .start = timing.start,
-                    .snapshot_interval = timing.snapshot_interval};
-  if (timing.snapshot_interval) {
-    const double fitted = fit_to_interval(schedule.dt, timing, false);
-    if (std::abs(fitted - schedule.dt) > forgiven * fitted) schedule.dt = fitted;
-    schedule.snapshot_every = std::llround(*timing.snapshot_interval / schedule.dt);
+  if (!dt && numerics.on_sphere && cfl > 1) {
+    throw InputError(fmt::format(
+        "{}: on a sphere it is the share of the longest step, so it must be at most 1, not {}",
+        timing.where, cfl));
   }
-  schedule.steps = count_steps(timing, schedule.dt);
-  refuse_if_unstable(schedule, timing, grid, numerics, survey);
+  Schedule schedule =
+      schedule_with(dt ? *dt : dt_from_cfl(cfl, timing, cfl_limit(survey, numerics)), timing);
+  const Factors factors = factors_of(schedule, timing);
+  refuse_if_unstable(schedule.dt, factors, timing, grid, numerics, survey);
+  schedule.resolving_step = timing.resolving_step;
+  schedule.roomy = factors.of(survey.drain).rate * schedule.dt <= 1 - 2 * air_reserve;
   return schedule;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -31,8 +32,10 @@ struct Timing {
   /// May be empty. A steady one is the same at all times.
   Factor factor;
   bool steady_factor = false;
-  /// Of the launches before this one.
-  std::vector<FlowLimit> flow_limits;
+  /// `cfl` chooses a step that resolves how the flow changes: at most this, and also its levels,
+  /// unless those are only samples of a smoother flow.
+  double resolving_step = std::numeric_limits<double>::infinity();
+  bool levels_are_samples = false;
   Watch watch = [](auto...) {};
   /// For messages: where the step and the factor are given, and the name by which to give a dt.
   std::string where = "the step";
@@ -41,6 +44,12 @@ struct Timing {
   std::string interval_where = "the time between snapshots";
   /// Where a changing flow ends, and when.
   std::string flow_end = "the flow ends";
+};
+
+/// A step, and the share of dt that it lasts.
+struct StepSpan {
+  Index number;
+  double share = 1;
 };
 
 /// When things happen in a run.
@@ -53,13 +62,31 @@ struct Schedule {
   double start = 0;
   std::optional<double> snapshot_interval;
   Levels levels;
+  /// The step that is cut short to land on the end, if there is one.
+  StepSpan short_step{most_steps};
+  /// The longest step that resolves how the flow changes.
+  double resolving_step = 0;
+  /// Whether no sweep of the remap takes nearly all of a cell's air.
+  bool roomy = true;
 
+  /// Sets the end and the short step, but not the number of steps.
+  void end_at(double time);
+
+  [[nodiscard]] StepSpan span(Index step) const {
+    return step == short_step.number ? short_step : StepSpan{step};
+  }
   /// After so many steps. Those that land on `end` or on an interval give exactly that.
   [[nodiscard]] double elapsed(Index step) const;
   [[nodiscard]] double time(Index step) const { return start + elapsed(step); }
-  [[nodiscard]] Blend blend(Index step) const { return levels.blend(step, dt); }
-  /// What multiplies the flow in each of `count` steps: the factor at the middle of the step.
-  [[nodiscard]] std::vector<double> factors(Index first_step, Index count) const;
+  /// A step takes the flow of its middle.
+  [[nodiscard]] double middle(Index step) const {
+    return (static_cast<double>(step) + 0.5 * span(step).share) * dt;
+  }
+  [[nodiscard]] Blend blend(Index step) const { return levels.blend(middle(step)); }
+  /// What multiplies the flow of a whole dt in a step: its share of that, and the factor.
+  [[nodiscard]] double multiplier(Index step) const {
+    return span(step).share * (factor ? factor(middle(step)) : 1);
+  }
 
   [[nodiscard]] bool is_snapshot(Index step) const {
     return step % snapshot_every == 0 || step == steps;
@@ -75,7 +102,5 @@ Index count_steps(const Timing& time, double dt);
 /// Decides the number of steps, and dt unless it is given. Refuses a step that is unstable.
 Schedule make_schedule(std::optional<double> dt, double cfl, const Timing& timing, const Grid& grid,
                        const Numerics& numerics, const FlowSurvey& survey);
-void refuse_if_unstable(const Schedule& schedule, const Timing& time, const Grid& grid,
-                        const Numerics& numerics, const FlowSurvey& survey);
 
 }  // namespace windward

@@ -58,6 +58,10 @@ void Totals::add(const Patch& patch, const Grid& grid) {
       add_weighted(part.sum, values, area);
       add_weighted(part.absolute_sum, std::span(sizes).first(count), area);
       part.not_finite += std::ranges::count_if(values, [](double v) { return !std::isfinite(v); });
+      for (const double value : values) {
+        part.least = std::min(part.least, value);
+        part.most = std::max(part.most, value);
+      }
       part.digest += digest_of(patch, grid.box(), at, at + count);
     });
     const std::lock_guard lock(merging);
@@ -65,6 +69,8 @@ void Totals::add(const Patch& patch, const Grid& grid) {
     absolute_sum.merge(part.absolute_sum);
     digest += part.digest;
     not_finite += part.not_finite;
+    least = std::min(least, part.least);
+    most = std::max(most, part.most);
   });
 }
 
@@ -73,6 +79,8 @@ void Totals::merge(const Communicator& ranks) {
   absolute_sum = ranks.sum(absolute_sum);
   digest = ranks.sum(static_cast<Index>(digest));
   not_finite = ranks.sum(not_finite);
+  least = -ranks.max(-least);
+  most = ranks.max(most);
 }
 
 void ErrorTotals::Sizes::add(std::span<double> sizes, double area) {

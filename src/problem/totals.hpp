@@ -20,6 +20,8 @@ struct Totals {
   Accumulator absolute_sum;
   std::uint64_t digest = 0;
   Index not_finite = 0;
+  double least = std::numeric_limits<double>::infinity();
+  double most = -std::numeric_limits<double>::infinity();
 
   void add(const Patch& patch, const Grid& grid);
   /// Collective.

@@ -31,17 +31,17 @@ inline double half_slope(Scheme scheme, double a, double b) {
 /// The one nearer to zero, or zero if their signs differ.
 inline double minmod(double a, double b) { return std::clamp(0.0, std::min(a, b), std::max(a, b)); }
 
-/// What a fifth-order scheme carries through a face beyond c times its upwind cell, at a Courant
-/// number c of 0 or more. `s` is the five cells around that one, along the flow, and `room` is the
-/// share of it that stays.
-inline double fifth_order_excess(Scheme scheme, double c, double room,
-                                 const std::array<double, 5>& s) {
-  const double behind = s[2] - s[1];
-  const double ahead = s[3] - s[2];
-  // The curvatures of the three middle cells.
-  const double before = behind - (s[1] - s[0]);
+/// What a fifth-order scheme carries through a face beyond the mean of its upwind cell. So much of
+/// that cell's air is `moved`, which is the share c of it, and `room` stays. The `jumps` between
+/// cells are read along the flow, and the third is at the face.
+inline double fifth_order_excess(Scheme scheme, double moved, double c, double room,
+                                 const std::array<double, 4>& jumps) {
+  const double behind = jumps[1];
+  const double ahead = jumps[2];
+  // The curvatures of the upwind cell and its two neighbours.
+  const double before = behind - jumps[0];
   const double here = ahead - behind;
-  const double after = (s[4] - s[3]) - ahead;
+  const double after = jumps[3] - ahead;
 
   // c (1 - c) / 2 * (ahead - (1 + c) / 3 * (here + (2 - c) / 4 * (third - (2 + c) / 5 * fourth)))
   const double third = after - here;
@@ -49,18 +49,16 @@ inline double fifth_order_excess(Scheme scheme, double c, double room,
   double sum = std::fma(-std::fma(c, 0.2, 0.4), fourth, third);
   sum = std::fma(std::fma(c, -0.25, 0.5), sum, here);
   sum = std::fma(-std::fma(c, 1.0 / 3, 1.0 / 3), sum, ahead);
-  const double weight = c * std::fma(c, -0.5, 0.5);
+  const double weight = moved * std::fma(c, -0.5, 0.5);
   const double excess = weight * sum;
-  if (scheme == Scheme::ultimate5) {
-    return minmod(excess, minmod((1 - bound_margin) * c * ahead,
-                                 std::max(room - bound_margin, 0.0) * behind));
-  }
+  if (scheme == Scheme::ultimate5)
+    return minmod(excess, minmod((1 - bound_margin) * moved * ahead, room * behind));
 
   const auto agreed = [](double a, double b) {
     return minmod(minmod(std::fma(4, a, -b), std::fma(4, b, -a)), minmod(a, b));
   };
   const auto [low_ahead, high_ahead] =
-      std::minmax({0.0, c * ahead, 0.5 * c * (ahead - agreed(here, after))});
+      std::minmax({0.0, moved * ahead, 0.5 * moved * (ahead - agreed(here, after))});
   const auto [low_behind, high_behind] =
       std::minmax({0.0, room * behind, weight * std::fma(8.0 / 3, agreed(here, before), behind)});
   return std::clamp(excess, std::max(low_ahead, low_behind), std::min(high_ahead, high_behind));

@@ -11,8 +11,12 @@
 
 namespace windward {
 
-enum class VerifyMode { automatic, full, sampled, off };
+/// `stored` is no choice of the user's: a file whose arithmetic has gone is checked against itself.
+enum class VerifyMode { automatic, full, sampled, off, stored };
 inline constexpr std::array verify_names{"auto", "full", "sampled", "off"};
+inline const char* name_of(VerifyMode mode) {
+  return mode == VerifyMode::stored ? "stored" : verify_names[static_cast<int>(mode)];
+}
 
 /// What `auto` means for so many cell updates, or products.
 inline VerifyMode resolve(VerifyMode mode, double work) {

@@ -21,11 +21,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, rank, thread, host, device, model
 void to_json(nlohmann::json& json, const LaunchRecord& launch) {
   json = {{"first_step", launch.first_step}, {"split", launch.split}, {"workers", launch.workers}};
   if (launch.flow_until) json["flow_until"] = *launch.flow_until;
+  if (launch.short_end) json["short_end"] = *launch.short_end;
+  if (launch.format) json["format"] = *launch.format;
 }
 
 void from_json(const nlohmann::json& json, LaunchRecord& launch) {
   launch = {json.at("first_step"), json.at("split"), json.at("workers")};
   if (json.contains("flow_until")) launch.flow_until = json["flow_until"].get<double>();
+  if (json.contains("short_end")) launch.short_end = json["short_end"].get<double>();
+  if (json.contains("format")) launch.format = json["format"].get<Index>();
 }
 
 void to_json(nlohmann::json& json, const InputRecord& input) {

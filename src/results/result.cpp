@@ -4,7 +4,8 @@
 
 #include <cmath>
 
-#include "deck/advection_deck.hpp"
+#include "core/text.hpp"
+#include "deck/deck.hpp"
 #include "results/names.hpp"
 #include "results/output_place.hpp"
 #include "windward/version.hpp"
@@ -18,8 +19,15 @@ constexpr std::size_t longest_status = 7;
 
 }  // namespace
 
-std::string ResultHeader::run_deck() const {
-  return format < 2 ? with_fixed_splitting(deck) : deck;
+std::string ResultHeader::migrated(const std::string& stored) const {
+  Deck changed(stored, "the stored deck", "");
+  if (format < 2) changed.set("scheme.splitting=fixed");
+  if (format < 3 && lower_case(changed.string("grid.geometry").value_or("")) == "sphere" &&
+      !changed.has("scheme.name"))
+    changed.set("scheme.name=upwind");
+  // A first deck may be older than its file.
+  if (changed.has("velocity.hold")) changed.set("velocity.hold=");
+  return changed.text();
 }
 
 void write_header(hdf5::File& file, const ResultHeader& header) {

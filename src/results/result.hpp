@@ -11,7 +11,7 @@
 
 namespace windward {
 
-inline constexpr Index format_version = 2;
+inline constexpr Index format_version = 3;
 
 enum class Status { running, ok, failed, stopped };
 inline constexpr std::array status_names{"running", "ok", "failed", "stopped"};
@@ -33,8 +33,9 @@ struct ResultHeader {
   /// earlier versions lack it.
   std::string first_deck;
 
-  /// A run's deck as this version must read it. Format 1 knew only the fixed splitting.
-  [[nodiscard]] std::string run_deck() const;
+  /// One of a run's stored decks, as this version must read it.
+  [[nodiscard]] std::string migrated(const std::string& stored) const;
+  [[nodiscard]] std::string run_deck() const { return migrated(deck); }
 };
 
 void write_header(hdf5::File& file, const ResultHeader& header);

@@ -30,6 +30,7 @@ class RunOutput {
   /// See RunWriter::rewind.
   void rewind(const ResultHeader& header, Index snapshots);
   [[nodiscard]] const std::vector<Index>& steps() const { return writer_.value().steps(); }
+  [[nodiscard]] const std::vector<double>& times() const { return writer_.value().times(); }
 
   /// `fill` passes each patch of the field to its argument, as to RunWriter::write, and gives the
   /// run's state with that field.

@@ -13,7 +13,7 @@ std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& pro
 
   constexpr double round_off = 1e-9;
   for (int axis = 0; axis < 2; ++axis) {
-    if (problem.survey.clash[axis] <= round_off * problem.survey.forward.rate) continue;
+    if (problem.survey.clash[axis] <= round_off * problem.survey.traffic) continue;
     const bool wall = problem.numerics.boundary[axis] == Boundary::wall;
     warnings.push_back(
         fmt::format("the stream function {} along {}, so the flow converges or diverges "
@@ -25,7 +25,7 @@ std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& pro
   // Real winds converge somewhere all the time, but what they squeeze moves on and spreads again.
   // Only in a steady trap does it stay, while so many cells' worth come in.
   constexpr double most_cells = 5;
-  const Outflow& trap = problem.survey.trap;
+  const Fastest& trap = problem.survey.trap;
   const double duration = schedule.elapsed(schedule.steps);
   const bool steady =
       !problem.numerics.changing && (!deck.timing.factor || deck.timing.steady_factor);
@@ -37,6 +37,19 @@ std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& pro
         "comes there will pile up, unless tracer.form = \"ratio\"",
         cell_text(trap.cell, grid.dimensions), grid.place_text(trap.cell), 1 / trap.rate,
         duration));
+  }
+
+  if (deck.settings.dt && schedule.dt > 2 * schedule.resolving_step) {
+    warnings.push_back(fmt::format(
+        "{}: a step takes the flow of its middle, and one of {:g} misses much of how it changes; "
+        "give {:g} or less, or let cfl choose",
+        deck.timing.where, schedule.dt, schedule.resolving_step));
+  }
+  if (const VelocitySpec& velocity = deck.velocity; velocity.interval > 2 * velocity.time_scale) {
+    warnings.push_back(fmt::format(
+        "velocity.interval: samples that are {:g} apart miss much of how the formula changes; give "
+        "{:g} or less, or leave it out",
+        velocity.interval.value_or(0), velocity.time_scale));
   }
 
   constexpr Index most_crossings = 1000;

@@ -6,6 +6,7 @@
 #include "deck/deck_field.hpp"
 #include "problem/totals.hpp"
 #include "results/run_output.hpp"
+#include "run/invariants.hpp"
 #include "run/resume.hpp"
 #include "solver/field_copy.hpp"
 #include "solver/solver.hpp"
@@ -22,7 +23,7 @@ class Recorder {
         problem_(solver.problem()),
         ranks_(solver.team().ranks().duplicate()),
         exact_(exact),
-        check_mass_(check_mass) {}
+        invariants_(problem_, check_mass) {}
   /// After a failure, a snapshot in the background is given up.
   ~Recorder() { abandoned_ = true; }
   Recorder(const Recorder&) = delete;
@@ -56,21 +57,18 @@ class Recorder {
   void record(Index step, const FieldView& field);
   [[nodiscard]] RunOutput::Fill fill_from(Index step, const FieldView& field);
   void measure(Index step, const FieldView& field, const std::function<void(const Patch&)>& write);
-  [[nodiscard]] MassBudget budget() const;
-  [[nodiscard]] std::string judge(const Totals& totals) const;
-  [[nodiscard]] std::string judge_growth(double absolute_sum) const;
 
   const Solver& solver_;
   const Problem& problem_;
   /// Its own, so that it can work beside the solver.
   Communicator ranks_;
   const DeckField* exact_;
-  bool check_mass_;
+  Invariants invariants_;
 
   std::optional<RunOutput> output_;
   RunState state_;
-  /// The sum of |q|, as this launch found it.
-  double first_absolute_sum_ = 0;
+  /// The snapshot of this launch's first step, if the output has it and later ones too.
+  std::optional<Index> written_;
   std::optional<ErrorNorms> error_;
 
   std::optional<FieldCopy> copy_;

@@ -35,7 +35,7 @@ void RunReport::judge(const Problem& problem, const RunState& state,
   digest = state.record.digest;
   initial_mass = state.initial_mass;
   final_mass = state.record.mass;
-  budget = problem.emissions.budget(initial_mass, steps);
+  budget = problem.budget(initial_mass, 0, steps);
 
   if (verify.fault) failures.push_back(*verify.fault);
   if (!state.failure.empty() && state.failure != verify.fault) failures.push_back(state.failure);

@@ -31,6 +31,8 @@ struct RunReport {
   Index planned_steps = 0;
   /// From its first date to its last, if it has dates.
   std::string period;
+  /// Between the samples of velocities that are formulas in `t`.
+  std::optional<double> flow_interval;
   Index snapshots = 0;
   double output_bytes = 0;
   Index3 split{};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "problem/totals.hpp"
+#include "run/former_ends.hpp"
 #include "run/same_run.hpp"
 #include "run/set_up_loop.hpp"
 
@@ -24,15 +25,22 @@ Resumption resumption_of(const std::shared_ptr<const CheckpointReader>& checkpoi
   return {checkpoint->state(), [checkpoint](const Box& box) { return checkpoint->read(box); }};
 }
 
-Resumption resumption_of(const std::shared_ptr<const RunReader>& reader) {
+Resumption resumption_of(const std::shared_ptr<const RunReader>& reader, const AdvectionDeck& deck) {
   const std::vector<SnapshotRecord>& records = reader->snapshots();
+  const Schedule lattice{.dt = reader->dt(), .start = deck.timing.start};
+  Index from = std::ssize(records) - 1;
+  for (; from > 0; --from) {
+    const auto former = ending_short(records[from], lattice, reader->header().launches);
+    const bool same_end = former && former->end == deck.timing.end &&
+                          records[from].step == count_steps(deck.timing, lattice.dt);
+    if (!former || same_end) break;
+  }
   const bool failed = reader->header().status == Status::failed;
-  return {
-      {reader->header(), reader->dt(), records.at(records.size() - 1), records.at(0).mass,
-       reader->largest_absolute_sum(),
-       failed ? "an earlier launch of this run failed its checks" : ""},
-      [reader](const Box& box) { return reader->read(std::ssize(reader->snapshots()) - 1, box); },
-      true};
+  return {{reader->header(), reader->dt(), records.at(from), records.at(0).mass,
+           reader->largest_absolute_sum(),
+           failed ? "an earlier launch of this run failed its checks" : ""},
+          [reader, from](const Box& box) { return reader->read(from, box); },
+          true};
 }
 
 std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReader* reader) {
@@ -60,12 +68,18 @@ std::optional<Resumption> from_checkpoint(const fs::path& output, const RunReade
   return found;
 }
 
+bool is_finished(const RunReader& reader) {
+  const ResultHeader& header = reader.header();
+  if (header.status == Status::running || reader.snapshots().empty()) return false;
+  const Timing timing = parse_stored(header.run_deck()).timing;
+  const SnapshotRecord& last = reader.snapshots().back();
+  const auto former = ending_short(last, {.dt = reader.dt(), .start = timing.start}, header.launches);
+  return last.step == count_steps(timing, reader.dt()) && (!former || former->end == timing.end);
+}
+
 std::optional<Resumption> look(AdvectionDeck deck, const fs::path& output,
                                const std::shared_ptr<const RunReader>& reader) {
-  if (reader && reader->header().status != Status::running && !reader->snapshots().empty() &&
-      reader->snapshots().back().step == planned_steps(reader->header().deck, reader->dt())) {
-    return resumption_of(reader);
-  }
+  if (reader && is_finished(*reader)) return resumption_of(reader, deck);
   if (fs::exists(checkpoint_path(output))) return from_checkpoint(output, reader.get());
 
   // Only this run's own unfinished output may be replaced.
@@ -84,11 +98,11 @@ std::string identity_of(const RunState& state) {
 }
 
 /// Another rank reads the state that rank 0 chose.
-Resumption follow(const fs::path& output, bool from_output, const std::string& identity, int rank) {
+Resumption follow(const AdvectionDeck& deck, const fs::path& output, bool from_output, const std::string& identity, int rank) {
   const fs::path path = from_output ? output : checkpoint_path(output);
   std::string cause = "it holds another state there";
   try {
-    Resumption found = from_output ? resumption_of(std::make_shared<const RunReader>(path))
+    Resumption found = from_output ? resumption_of(std::make_shared<const RunReader>(path), deck)
                                    : resumption_of(std::make_shared<const CheckpointReader>(path));
     if (identity_of(found.state) == identity) return found;
   } catch (const std::exception& error) {
@@ -103,21 +117,20 @@ Resumption follow(const fs::path& output, bool from_output, const std::string& i
 std::optional<Resumption> decide(AdvectionDeck& deck, const fs::path& output,
                                  const Communicator& ranks) {
   std::optional<Resumption> found;
-  std::vector<Index> steps;
+  std::vector<SnapshotRecord> snapshots;
   ranks.on_rank_0([&] {
     const std::shared_ptr<const RunReader> reader = try_to_read(output);
     found = look(deck, output, reader);
-    if (!reader) return;
-    for (const SnapshotRecord& record : reader->snapshots()) steps.push_back(record.step);
+    if (reader) snapshots = reader->snapshots();
   });
   const std::string identity = ranks.broadcast(found ? identity_of(found->state) : "");
   if (identity.empty()) return {};
   const bool from_output = ranks.any(found && found->from_output);
   ranks.together([&] {
-    if (!found) found = follow(output, from_output, identity, ranks.rank());
+    if (!found) found = follow(deck, output, from_output, identity, ranks.rank());
     require_same_deck(deck, found->state.header, found->state.dt, output);
   });
-  found.value().steps = ranks.concatenate(steps);
+  found.value().snapshots = ranks.concatenate(snapshots);
   return found;
 }
 

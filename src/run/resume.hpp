@@ -11,13 +11,13 @@ struct Resumption {
   RunState state;
   /// It holds its file open.
   Source field;
-  /// The state is the last snapshot of an output that was finished, rather than a checkpoint.
+  /// The state is a snapshot of an output that was finished, rather than a checkpoint.
   bool from_output = false;
   /// If the output was not left in good order: the image that returns it to the checkpoint's
   /// moment. Only rank 0 has it.
   std::string repair;
-  /// The steps of the output's snapshots, if it could be read as it is.
-  std::vector<Index> steps;
+  /// The output's, if it could be read as it is.
+  std::vector<SnapshotRecord> snapshots;
 };
 
 /// Collective, and rank 0 decides for all. Finds what an earlier launch left, and changes nothing.

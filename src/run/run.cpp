@@ -36,6 +36,11 @@ class Launch {
         clock_(clock),
         last_step_(
             std::min(report.planned_steps, first_step + options.most_steps.value_or(most_steps))) {
+    if (!std::ranges::equal(options.plan.split, std::span(report.split).first(options.plan.split.size()))) {
+      note(team.ranks(), fmt::format("a step may cross many cells along a globe's longitude and a sphere's "
+                                     "levels, so those are never split; the tiles are {} instead",
+                                     shape_text(report.split, report.grid.dimensions)));
+    }
     const auto cells = static_cast<double>(report.grid.box().volume());
     // The reference takes about so many times as long over an update of real transport.
     const double weight = report.numerics.on_sphere || report.numerics.changing ? 16 : 1;
@@ -65,6 +70,9 @@ class Launch {
     LaunchRecord record{report.first_step, report.split, team_.roster()};
     const Levels& levels = problem_.schedule.levels;
     if (!levels.times.empty()) record.flow_until = levels.times[levels.last];
+    if (problem_.schedule.short_step.number < report.planned_steps)
+      record.short_end = problem_.schedule.end;
+    record.format = format_version;
     Simulation simulation = Engine::start(problem_, plan_, team_, first_field, report.first_step);
     const Solver& solver = Engine::solver(simulation);
     std::unique_ptr<Verifier> verifier;
@@ -165,11 +173,15 @@ RunReport run(AdvectionDeck deck, const RunOptions& options, const Team& team) {
   // What can be refused without reading the fields is refused first, since reading takes time.
   const Stopwatch clock;
   RunFiles files(deck, options, team.ranks());
-  const Plan plan = Plan::that_fits(deck.describe(), deck.timing, team, options.plan);
+  const auto plan_for = [&](const Numerics& numerics) {
+    return Plan::that_fits(numerics, deck.grid.dimensions, team, options.plan);
+  };
+  plan_for(outline_numerics(deck.describe(), deck.timing.factor != nullptr));
   files.find_earlier();
   const std::optional<Resumption>& earlier = files.earlier();
   const Problem problem = advised_problem(deck, earlier, team.ranks());
-  Launch launch(problem, plan, files.first_step(), options, team, clock);
+  Launch launch(problem, plan_for(problem.numerics), files.first_step(), options, team, clock);
+  launch.report.flow_interval = deck.velocity.interval;
   if (deck.clock.date()) {
     const double end = problem.schedule.elapsed(problem.schedule.steps);
     launch.report.period = fmt::format("{} to {}", deck.clock.text(0), deck.clock.text(end));
@@ -203,8 +215,7 @@ RunReport run(AdvectionDeck deck, const RunOptions& options, const Team& team) {
 RunReport run(const Description& description, const Timing& timing, const RunOptions& options,
               const Team& team) {
   const Stopwatch clock;
-  const Plan plan = Plan::that_fits(description, timing, team, options.plan);
-  const Problem problem = Problem::from(description, timing, team.ranks());
+  const auto [problem, plan] = set_up(description, timing, team, options.plan);
   Launch launch(problem, plan, 0, options, team, clock);
   launch.fit_in_memory();
   return launch.solve(problem.initial, {[](Recorder& recorder, const LaunchRecord& /*record*/) {

@@ -11,6 +11,7 @@
 #include "results/output_place.hpp"
 #include "results/xdmf.hpp"
 #include "run/appended_input.hpp"
+#include "run/former_ends.hpp"
 #include "run/set_up_loop.hpp"
 
 namespace windward {
@@ -78,8 +79,10 @@ bool RunFiles::plans_checkpoints() const {
 }
 
 Index RunFiles::snapshots(const Schedule& schedule) const {
-  const auto former_end = [&](Index step) { return !schedule.is_snapshot(step); };
-  return schedule.snapshots() + (earlier_ ? std::ranges::count_if(earlier_->steps, former_end) : 0);
+  if (!earlier_) return schedule.snapshots();
+  return schedule.snapshots() + std::ranges::count_if(earlier_->snapshots, [&](const auto& record) {
+           return is_former_end(record, schedule, earlier_->state.header.launches);
+         });
 }
 
 void RunFiles::check_room(Index snapshots) const {
@@ -148,7 +151,8 @@ void RunFiles::open(Recorder& recorder, const LaunchRecord& launch) {
     const bool is_first = began.first_deck.empty() && began.launches.size() == 1;
     header.first_deck = is_first ? began.deck : began.first_deck;
   }
-  if (launch.first_step == 0) {
+  // A run that goes on from step 0 has nothing to keep, unless it once ended with a short step.
+  if (!earlier_ || (launch.first_step == 0 && earlier_->snapshots.size() < 2)) {
     earlier_.reset();
     return recorder.start(header, destination);
   }

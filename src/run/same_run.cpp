@@ -15,10 +15,6 @@
 namespace windward {
 namespace {
 
-AdvectionDeck parse_stored(const std::string& text) {
-  return parse_advection(Deck(text, "the stored deck", ""));
-}
-
 /// The keys of the lists of files that have only gained entries.
 std::vector<std::string> grown_lists(const AdvectionDeck& deck, const AdvectionDeck& earlier) {
   std::vector<std::string> keys;
@@ -44,14 +40,14 @@ Deck fixed_part(const std::string& text, std::vector<std::string> free) {
 /// A run keeps its splitting, so a deck that names none also goes on with one that began as fixed.
 void require_same_splitting(AdvectionDeck& deck, Splitting before,
                             const std::filesystem::path& output) {
-  if (deck.splitting() == before || deck.settings.scheme == Scheme::upwind) return;
+  if (deck.splitting() == before) return;
   if (before != Splitting::fixed || deck.settings.splitting) {
     refuse_to_resume(
         output, fmt::format("it began with scheme.splitting = \"{}\", which this deck must keep",
                             splitting_names[static_cast<int>(before)]));
   }
   deck.settings.splitting = before;
-  deck.text = with_fixed_splitting(deck.text);
+  deck.text = with_setting(deck.text, "scheme.splitting=fixed");
 }
 
 /// A later end would otherwise move the samples of a formula in `t`.
@@ -59,6 +55,15 @@ void keep_interval(AdvectionDeck& deck, const std::optional<double>& before) {
   if (!deck.velocity.interval_is_default || !before) return;
   deck.velocity.interval = before;
   deck.text = with_setting(deck.text, fmt::format("velocity.interval={}", *before));
+}
+
+/// On a sphere, runs of formats 1 and 2 began with `upwind` unless they named a scheme.
+void keep_upwind(AdvectionDeck& deck, Scheme before) {
+  if (before != Scheme::upwind || deck.settings.scheme == before ||
+      Deck(deck.text, "the deck", "").has("scheme.name"))
+    return;
+  deck.settings.scheme = before;
+  deck.text = with_setting(deck.text, "scheme.name=upwind");
 }
 
 [[noreturn]] void refuse_changed(const InputRecord& input, bool in_series,
@@ -135,14 +140,15 @@ void refuse_to_resume(const std::filesystem::path& output, const std::string& re
       owns_checkpoint(output) ? "" : " once " + checkpoint_path(output).string() + " is moved"));
 }
 
-Index planned_steps(const std::string& text, double dt) {
-  return count_steps(parse_stored(text).timing, dt);
+AdvectionDeck parse_stored(const std::string& text) {
+  return parse_advection(Deck(text, "the stored deck", ""));
 }
 
 void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double dt,
                        const std::filesystem::path& output) {
   const AdvectionDeck earlier = parse_stored(header.run_deck());
   keep_interval(deck, earlier.velocity.interval);
+  keep_upwind(deck, earlier.settings.scheme);
   const std::vector<std::string> grown = grown_lists(deck, earlier);
   if (const auto key =
           fixed_part(deck.text, grown).first_difference(fixed_part(header.run_deck(), grown))) {
@@ -156,6 +162,11 @@ void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double d
   if (const Index now = count_steps(deck.timing, dt); now < before) {
     refuse_to_resume(output, fmt::format("it was to take {}, and this deck ends at step {}",
                                          count_text(before, "step"), count_text(now)));
+  }
+  const double reached = std::min(earlier.timing.end.value_or(INFINITY), static_cast<double>(before) * dt);
+  if (deck.timing.end && *deck.timing.end < reached * (1 - forgiven)) {
+    refuse_to_resume(output, fmt::format("it was to end at {}, and this deck ends at {}",
+                                         deck.clock.text(reached), deck.clock.text(*deck.timing.end)));
   }
 }
 

@@ -9,8 +9,7 @@ namespace windward {
 
 [[noreturn]] void refuse_to_resume(const std::filesystem::path& output, const std::string& reason);
 
-/// Of a stored deck.
-Index planned_steps(const std::string& text, double dt);
+AdvectionDeck parse_stored(const std::string& text);
 
 /// Refuses a deck that differs but for its end, its checks and more files in a series. Where it
 /// leaves to a default what the run began with, it is given the run's.

@@ -11,22 +11,30 @@
 namespace windward {
 namespace {
 
+bool remaps(const AdvectionDeck& deck) {
+  return outline_numerics(deck.describe(), deck.timing.factor != nullptr).remaps();
+}
+
 /// The dt that the deck gives. A resumed run keeps that of its first deck, so where cfl sets it and
-/// the file does not say how the run began, only the stored one is known.
+/// the file does not say how the run began, only the stored one is known. So it is where formats 1
+/// and 2 chose it for an arithmetic that has gone.
 double dt_of_deck(const AdvectionDeck& deck, const RunReader& file,
                   const std::filesystem::path& path) {
   const ResultHeader& header = file.header();
   if (deck.settings.dt && !deck.timing.snapshot_interval) return *deck.settings.dt;
   if (header.first_deck.empty() && header.launches.size() > 1) return file.dt();
+  if (!header.launches.front().format && remaps(deck)) return file.dt();
   Timing timing = deck.timing;
   if (!header.first_deck.empty()) {
     const Timing first =
         parse_advection(
-            Deck(header.first_deck, "the first deck in " + path.string(), path.parent_path()))
+            Deck(header.migrated(header.first_deck), "the first deck in " + path.string(), path.parent_path()))
             .timing;
     timing.end = first.end;
     timing.steps = first.steps;
+    timing.resolving_step = first.resolving_step;
   }
+  if (!header.launches.front().format) timing.resolving_step = Timing{}.resolving_step;
   return Problem::from(deck.describe(), watched(timing, {}), {}).schedule.dt;
 }
 
@@ -72,15 +80,10 @@ Problem stored_problem(const AdvectionDeck& deck, const RunReader& file,
   const double dt = dt_of_deck(deck, file, path);
   const bool close = !deck.settings.dt && std::abs(file.dt() - dt) <= forgiven * dt;
   description.dt = close ? file.dt() : dt;
-  // A series may have grown since a launch, whose last steps then took another flow than they would
-  // now.
-  Timing timing = deck.timing;
-  const std::vector<LaunchRecord>& launches = file.header().launches;
-  for (std::size_t i = 0; i < launches.size(); ++i) {
-    const Index end = i + 1 < launches.size() ? launches[i + 1].first_step : most_steps;
-    if (const auto until = launches[i].flow_until) timing.flow_limits.push_back({end, *until});
-  }
-  return Problem::from(description, watched(timing, {}), {});
+  Problem problem = Problem::from(description, watched(deck.timing, {}), {});
+  // Before format 3, the last step went past the end.
+  if (!file.header().launches.back().format) problem.schedule.short_step = {most_steps};
+  return problem;
 }
 
 }  // namespace windward

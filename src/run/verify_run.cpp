@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "problem/totals.hpp"
 #include "reference/sum.hpp"
+#include "run/former_ends.hpp"
 #include "run/pace.hpp"
 #include "run/stored_problem.hpp"
 #include "verify/comparison.hpp"
@@ -31,19 +32,8 @@ class FileCheck {
       fail_once(fmt::format("dt is {}, but the stored deck gives {}", file_.dt(), schedule.dt));
     check_coordinates();
     check_count(steps);
-    SerialRun serial(problem_, initial_field(), 0);
-    Progress progress(alone_, "step", 0, steps.back());
-    Pace pace(1, 1);
-    Index step = 0;
-    for (Index i = 0; i < std::ssize(steps); ++i) {
-      while (step < steps[i]) {
-        const Index count = std::min(pace.steps(), steps[i] - step);
-        step += count;
-        pace.learn(count, seconds_of([&] { serial.advance_to(step); }));
-        progress.show(step);
-      }
-      check_snapshot(i, step, serial.field());
-    }
+    const Index first_recomputed = check_snapshots(steps);
+    const Index step = steps.back();
     std::vector<std::string> datasets{"q", "time", "step", "mass", "digest"};
     datasets.insert(datasets.end(), axis_names.begin(), axis_names.begin() + file_.dimensions());
     if (problem_.land) datasets.emplace_back("land");
@@ -58,28 +48,85 @@ class FileCheck {
                     shape_text(file_.cells(), file_.dimensions()), count_text(step))};
     if (verdict.verify.fault)
       verdict.failures.insert(verdict.failures.begin(), *verdict.verify.fault);
-    verdict.verify.mode = VerifyMode::full;
-    verdict.verify.coverage = 1;
+    verdict.verify.mode = first_recomputed > 0 ? VerifyMode::stored : VerifyMode::full;
+    verdict.verify.coverage =
+        1 - static_cast<double>(first_recomputed) / static_cast<double>(std::max<Index>(step, 1));
     verdict.verify.compared += others_compared_;
     verdict.verify.unequal += others_unequal_;
     return verdict;
   }
 
  private:
+  [[nodiscard]] const std::vector<LaunchRecord>& launches() const { return file_.header().launches; }
+
+  [[nodiscard]] bool at_former_end(std::size_t snapshot) const {
+    return is_former_end(file_.snapshots()[snapshot], problem_.schedule, launches());
+  }
+
   /// The step of each stored snapshot that should be there: the schedule's, and those where a
   /// finished run was taken further.
   [[nodiscard]] std::vector<Index> expected_steps() const {
     const std::vector<SnapshotRecord>& records = file_.snapshots();
     std::vector<Index> steps{0};
-    while (steps.size() < records.size() && steps.back() < problem_.schedule.steps) {
-      const Index stored = records[steps.size()].step;
-      const Index next = problem_.schedule.next_snapshot(steps.back());
-      const bool former_end =
-          stored > steps.back() && stored < next &&
-          std::ranges::count(file_.header().launches, stored, &LaunchRecord::first_step) > 0;
-      steps.push_back(former_end ? stored : next);
+    for (Index reached = 0; steps.size() < records.size() && reached < problem_.schedule.steps;) {
+      const SnapshotRecord& stored = records[steps.size()];
+      const Index next = problem_.schedule.next_snapshot(reached);
+      const bool between = stored.step > reached && stored.step <= next && at_former_end(steps.size());
+      if (between && ending_short(stored, problem_.schedule, launches())) {
+        steps.push_back(stored.step);
+        continue;
+      }
+      const bool resumed = std::ranges::count(launches(), stored.step, &LaunchRecord::first_step) > 0;
+      steps.push_back(reached = between && resumed ? stored.step : next);
     }
     return steps;
+  }
+
+  /// The first step that today's arithmetic can recompute.
+  [[nodiscard]] Index first_known_step() const {
+    if (!problem_.numerics.remaps()) return 0;
+    const auto known = std::ranges::find_if(
+        launches(), [](const LaunchRecord& launch) { return launch.format.has_value(); });
+    return known == launches().end() ? most_steps : known->first_step;
+  }
+
+  /// Gives the step from which it has recomputed them.
+  Index check_snapshots(const std::vector<Index>& steps) {
+    Progress progress(alone_, "step", 0, steps.back());
+    Pace pace(1, 1);
+    std::optional<SerialRun> serial;
+    Index first = steps.back();
+    Index step = 0;
+    for (Index i = 0; i < std::ssize(steps); ++i) {
+      const auto former = ending_short(file_.snapshots()[i], problem_.schedule, launches());
+      const Schedule& schedule = former && at_former_end(i) ? *former : problem_.schedule;
+      if (!serial) {
+        const Patch field = i == 0 ? initial_field() : file_.read(i, problem_.grid.box());
+        check_snapshot(i, steps[i], field, schedule);
+        if (!former && steps[i] >= first_known_step())
+          serial.emplace(problem_, field, step = first = steps[i]);
+        continue;
+      }
+      const bool branches = &schedule != &problem_.schedule;
+      for (const Index end = steps[i] - (branches ? 1 : 0); step < end;) {
+        const Index count = std::min(pace.steps(), end - step);
+        step += count;
+        pace.learn(count, seconds_of([&] { serial->advance_to(step); }));
+        progress.show(step);
+      }
+      check_snapshot(i, steps[i], branches ? one_step_on(serial->field(), step, schedule) : serial->field(),
+                     schedule);
+    }
+    return first;
+  }
+
+  /// Under another launch's schedule.
+  [[nodiscard]] Patch one_step_on(const Patch& field, Index step, const Schedule& schedule) const {
+    Problem problem = problem_;
+    problem.schedule = schedule;
+    SerialRun serial(problem, field, step);
+    serial.advance_to(step + 1);
+    return serial.field();
   }
 
   /// The stored one, since this host's `exp` may differ from the run's in the last bit. But if it
@@ -132,7 +179,7 @@ class FileCheck {
     return *found;
   }
 
-  void check_snapshot(Index i, Index step, const Patch& expected) {
+  void check_snapshot(Index i, Index step, const Patch& expected, const Schedule& schedule) {
     for (const Box& slab : slabs(expected.box)) {
       comparison_.compare(step, slab, file_.read(i, slab), expected, problem_.numerics,
                           launch_of(step));
@@ -146,8 +193,8 @@ class FileCheck {
     const SnapshotRecord& record = file_.snapshots()[i];
     expect("step", i, record.step, step);
     // A step that landed on a former time.end has exactly that time.
-    const double time = problem_.schedule.time(step);
-    const bool landed = !problem_.schedule.is_snapshot(step) &&
+    const double time = schedule.time(step);
+    const bool landed = std::ranges::count(launches(), step, &LaunchRecord::first_step) > 0 && step > 0 &&
                         std::abs(record.time - time) <= 2 * forgiven * std::abs(time);
     expect("time", i, record.time, landed ? record.time : time);
     expect("mass", i, record.mass, canonical(sum.value() * problem_.grid.cell_volume()));
@@ -172,8 +219,9 @@ class FileCheck {
   void check_count(const std::vector<Index>& steps) {
     const Status status = file_.header().status;
     const Index stored = std::ssize(file_.snapshots());
-    const auto former_end = [&](Index step) { return !problem_.schedule.is_snapshot(step); };
-    const Index planned = problem_.schedule.snapshots() + std::ranges::count_if(steps, former_end);
+    Index planned = problem_.schedule.snapshots();
+    for (std::size_t i = 0; i < steps.size(); ++i)
+      planned += steps[i] == file_.snapshots()[i].step && at_former_end(i) ? 1 : 0;
     const std::string counts = fmt::format("the file holds {} of its deck's {}", count_text(stored),
                                            count_text(planned, "snapshot"));
     if (stored > planned ||

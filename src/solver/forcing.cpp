@@ -1,5 +1,7 @@
 #include "solver/forcing.hpp"
 
+#include <ranges>
+
 #include "backend/trace.hpp"
 
 namespace windward {
@@ -9,6 +11,7 @@ Forcing::Forcing(const Problem& problem, const Team& team,
     : problem_(problem), team_(team), tiles_(tiles) {
   team_.ranks().together([&] {
     for (const auto& tile : tiles_) tile->clear_gains();
+    if (problem_.land) load_land();
     if (!problem_.numerics.uniform && !problem_.numerics.changing) load_level(0);
     load(step);
   });
@@ -17,22 +20,28 @@ Forcing::Forcing(const Problem& problem, const Team& team,
 Index Forcing::prepare(Index step, Index end) {
   const Schedule& schedule = problem_.schedule;
   const bool new_level = problem_.numerics.changing && schedule.blend(step).level != level_;
-  if (new_level || step >= problem_.emissions.next_change(gain_step_))
+  if (new_level || step >= problem_.next_change(gain_step_.number))
     team_.ranks().together([&] { load(step); });
   // On CPUs, no core is free for it.
   if (problem_.numerics.changing && team_.device(0).asynchronous()) read_ahead(step);
 
-  end = std::min(end, problem_.emissions.next_change(step));
-  do {
-    step = schedule.levels.next_change(step);
-  } while (step < end && schedule.blend(step).level == level_);
-  return std::min(step, end);
+  end = std::min(end, problem_.next_change(step));
+  return problem_.numerics.changing ? first_beyond_level(step, end) : end;
+}
+
+Index Forcing::first_beyond_level(Index step, Index end) const {
+  return *std::ranges::partition_point(std::views::iota(step, end), [&](Index later) {
+    return problem_.schedule.blend(later).level == level_;
+  });
 }
 
 void Forcing::load(Index step) {
   const Trace trace("forcing");
-  load_gains(step);
   const Schedule& schedule = problem_.schedule;
+  load_gains(schedule.span(step));
+  if (step == schedule.short_step.number) {
+    for (const auto& tile : tiles_) tile->change_numerics(problem_.numerics_of(schedule.span(step)));
+  }
   const Index wanted = schedule.blend(step).level;
   if (!problem_.numerics.changing || wanted == level_) return;
   if (wanted != level_ + 1) load_level(wanted);
@@ -59,10 +68,10 @@ void Forcing::rest() const {
 }
 
 void Forcing::read_ahead(Index step) {
-  // Levels may be closer together than holds are.
   const Schedule& schedule = problem_.schedule;
-  const Index level = std::max(level_ + 2, schedule.blend(schedule.levels.next_change(step)).level);
-  if (reading_.valid() || level > schedule.levels.last) return;
+  if (reading_.valid() || level_ + 2 > schedule.levels.last) return;
+  // Levels may be closer together than steps are.
+  const Index level = std::max(level_ + 2, schedule.blend(step + 1).level);
   coming_level_ = level;
   reading_ = in_background(team_.spare_cores(), [this, level] {
     read_level(level, [&](Slab slab) { coming_.push_back(std::move(slab)); });
@@ -80,7 +89,17 @@ void Forcing::load_level(Index level) {
   coming_.clear();
 }
 
-void Forcing::load_gains(Index step) {
+void Forcing::load_land() {
+  for (const auto& tile : tiles_) {
+    for (const Box& slab : slabs(tile->stored())) {
+      Patch land = problem_.land.marks(slab);
+      land.transform([](double mark) { return mark != 0 ? 1.0 : 0.0; });
+      tile->write_land(land);
+    }
+  }
+}
+
+void Forcing::load_gains(StepSpan step) {
   for (const auto& tile : tiles_) {
     for (const Box& box : problem_.emissions.differences(step, gain_step_, tile->stored())) {
       for (const Box& slab : slabs(box)) tile->write_gain(problem_.emissions.gain(step, slab));

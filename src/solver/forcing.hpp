@@ -10,7 +10,7 @@
 
 namespace windward {
 
-/// Keeps the flow and the sources on a rank's tiles up to date. Their halos are filled from the
+/// Keeps the flow, the land and the sources on a rank's tiles up to date. Their halos are filled from the
 /// problem, and never exchanged. Every call is collective.
 class Forcing {
  public:
@@ -31,9 +31,12 @@ class Forcing {
     Patch courant;
   };
 
+  /// The first step up to `end` that the tiles' levels do not serve.
+  [[nodiscard]] Index first_beyond_level(Index step, Index end) const;
   void load(Index step);
   void load_level(Index level);
-  void load_gains(Index step);
+  void load_land();
+  void load_gains(StepSpan step);
   void read_level(Index level, const std::function<void(Slab)>& take) const;
   void read_ahead(Index step);
 
@@ -42,7 +45,7 @@ class Forcing {
   const std::vector<std::unique_ptr<Tile>>& tiles_;
   /// The earlier of the two levels that the tiles hold, and a step whose gains they hold.
   Index level_ = -2;
-  Index gain_step_ = -1;
+  StepSpan gain_step_{-1};
   /// The level that is read while GPUs step.
   Index coming_level_ = -1;
   std::vector<Slab> coming_;

@@ -28,7 +28,10 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, const Kernel& k
   if (depth < pass) return depth;
 
   // Sampling replays a whole period, at the cube of its length, so far-reaching schemes take less.
-  const Index deepest = 96 / reach_of(numerics.scheme);
+  // Its windows span the long axes, which makes a step dearer still.
+  Index deepest = 96 / reach_of(numerics.scheme);
+  while (deepest > 1 && deepest * (6 * deepest + 8) * numerics.long_section().volume() > 1 << 20)
+    --deepest;
   // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work. So
   // is a wrap after every single step.
   const double affordable = (travels || pass == 1 ? 1.06 : 1.025) * cells;
@@ -72,7 +75,7 @@ Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
         "--split {} makes {} tiles, but there are {} in all; change it or --workers so they match",
         fmt::join(given, ","), made, count_text(tiles, "worker")));
   }
-  return split;
+  return clear_of_long_axes(split, numerics);
 }
 
 Memory message_memory(const Communicator& ranks, int gpus, const HaloWish& wish) {
@@ -89,9 +92,10 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
   const Index3 split = split_of(numerics, dimensions, owners.tiles(), options.split);
   const Decomposition decomposition(numerics, split);
   const Index3 tile = decomposition.largest();
+  Stencil stencil = Stencil::of(numerics);
+  if (numerics.remaps() && options.steps_per_pass == 1) stencil.fuses = false;
   const auto kernel_for = [&](Index most) {
-    return team.device(0).kernel(Stencil::of(numerics),
-                                 Layout({{}, tile}, Orientation::of(numerics)).extents(),
+    return team.device(0).kernel(stencil, Layout({{}, tile}, Orientation::of(numerics)).extents(),
                                  std::min(most, options.steps_per_pass.value_or(most)));
   };
   bool travels = false;
@@ -116,17 +120,26 @@ Plan Plan::make(const Numerics& numerics, int dimensions, const Team& team,
           link};
 }
 
-Plan Plan::that_fits(const Description& description, const Timing& timing, const Team& team,
+Plan Plan::that_fits(const Numerics& numerics, int dimensions, const Team& team,
                      const PlanOptions& options) {
-  const Numerics outline = outline_numerics(description, timing.factor != nullptr);
-  Plan plan = make(outline, grid_of(description).dimensions, team, options);
-  team.require_memory(plan.device_bytes(outline), plan.host_bytes());
+  Plan plan = make(numerics, dimensions, team, options);
+  team.require_memory(plan.device_bytes(numerics), plan.host_bytes());
   return plan;
 }
 
+std::pair<Problem, Plan> set_up(const Description& description, const Timing& timing,
+                                const Team& team, const PlanOptions& options) {
+  const int dimensions = grid_of(description).dimensions;
+  Plan::that_fits(outline_numerics(description, timing.factor != nullptr), dimensions, team, options);
+  Problem problem = Problem::from(description, timing, team.ranks());
+  Plan plan = Plan::that_fits(problem.numerics, dimensions, team, options);
+  return {std::move(problem), std::move(plan)};
+}
+
 std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
-  const int flows = numerics.uniform ? 0 : numerics.changing ? 3 : 1;
-  const int arrays = 2 + flows * numerics.moving_axes() + (numerics.emits ? 1 : 0);
+  const int flows = numerics.uniform ? 0 : numerics.changing ? 2 : 1;
+  const int arrays = 2 + flows * numerics.moving_axes() + (numerics.emits ? 1 : 0) +
+                     (numerics.has_land ? 1 : 0) + (kernel.needs_scratch ? Pass::scratch_arrays : 0);
   std::vector<double> bytes;
   for (const TileHalo& tile : halo.tiles) {
     const Index staging = std::min(slab_cells, tile.layout.size());

@@ -29,7 +29,7 @@ struct PlanOptions {
   std::optional<Rehearsed> rehearsed;
 };
 
-/// The `given` tiles along each axis, checked; or if that is empty, the best.
+/// The `given` tiles along each axis, checked and clear of long axes; or if that is empty, the best.
 Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
                 const std::vector<Index>& given);
 
@@ -50,11 +50,11 @@ struct Plan {
   int arrays_read_ahead;
   std::optional<Link> modelled_link;
 
-  /// Collective. An outline of the numerics is enough.
+  /// Collective. An outline of the numerics gives the plan that needs the least memory.
   static Plan make(const Numerics& numerics, int dimensions, const Team& team,
                    const PlanOptions& options);
   /// The same, but it throws a MachineError unless the team has the memory.
-  static Plan that_fits(const Description& description, const Timing& timing, const Team& team,
+  static Plan that_fits(const Numerics& numerics, int dimensions, const Team& team,
                         const PlanOptions& options);
 
   /// What each of this rank's workers needs on its device.
@@ -62,5 +62,9 @@ struct Plan {
   /// What the rank needs besides, for messages, slabs and the next level of the flow.
   [[nodiscard]] double host_bytes() const;
 };
+
+/// Collective. What is too large for the team is refused before its flow is read.
+std::pair<Problem, Plan> set_up(const Description& description, const Timing& timing,
+                                const Team& team, const PlanOptions& options);
 
 }  // namespace windward

@@ -78,10 +78,10 @@ void check_everywhere(const Description& description, const Communicator& ranks)
   require_same(ranks, "description", summary_of(description));
 }
 
-Problem problem_of(const Description& description, const Communicator& ranks) {
+Timing timing_of(const Description& description) {
   Timing timing{.steps = 0, .where = description.dt ? "dt" : "cfl", .dt_name = "dt"};
   if (description.changing_flow) timing.end = description.changing_flow->times.back();
-  return Problem::from(description, timing, ranks);
+  return timing;
 }
 
 Description without_fields(Description description) {
@@ -107,8 +107,7 @@ auto start_on(const Communicator& ranks, const Description& description, const D
   check_everywhere(description, ranks);
   require_same(ranks, "back end", backend_names.at(static_cast<int>(options.backend)));
   auto team = std::make_unique<Team>(ranks, options);
-  const Plan plan = Plan::that_fits(description, {}, *team, {});
-  const Problem problem = problem_of(description, ranks);
+  const auto [problem, plan] = set_up(description, timing_of(description), *team, {});
   auto solver = std::make_unique<Solver>(problem, plan, *team, problem.initial, 0);
   return std::pair(std::move(team), std::move(solver));
 }
@@ -134,6 +133,8 @@ Simulation& Simulation::operator=(Simulation&& other) noexcept = default;
 
 Index Simulation::step() const { return state_->solver->step(); }
 double Simulation::time() const {
+  const Schedule& schedule = state_->solver->problem().schedule;
+  if (step() > schedule.short_step.number) return schedule.elapsed(step());
   return state_->first_time + static_cast<double>(step() - state_->first_step) * dt();
 }
 double Simulation::dt() const { return state_->solver->problem().schedule.dt; }
@@ -171,11 +172,11 @@ void Simulation::set_flow(const Flow& flow, std::optional<double> new_dt) {
   for_caller([&] {
     Solver& solver = *state_->solver;
     check_everywhere(changed, solver.team().ranks());
-    const Problem problem = problem_of(changed, solver.team().ranks());
+    const Problem problem = Problem::from(changed, timing_of(changed), solver.team().ranks());
     if (solver.is_laid_out_for(problem.numerics)) return solver.change_flow(problem);
     // The same cut of the grid, so that each new tile finds its cells in the old one.
     const Index3 split = solver.plan().decomposition.split();
-    const Plan plan = Plan::that_fits(changed, {}, solver.team(), {{split.begin(), split.end()}});
+    const Plan plan = Plan::that_fits(problem.numerics, problem.grid.dimensions, solver.team(), {{split.begin(), split.end()}});
     const Source present = [&](const Box& box) {
       return solver.tile(solver.plan().decomposition.owner(box.lo) - solver.team().first())
           .view()
@@ -183,7 +184,7 @@ void Simulation::set_flow(const Flow& flow, std::optional<double> new_dt) {
     };
     state_->solver = std::make_unique<Solver>(problem, plan, solver.team(), present, solver.step());
   });
-  if (dt() == old_dt) return;
+  if (dt() == old_dt && time() == now) return;
   state_->first_step = step();
   state_->first_time = now;
 }

@@ -15,8 +15,9 @@ constexpr double half = 0.5;
 
 std::vector<Steps::Flow> flows_of(const Schedule& schedule, Index first, Index end) {
   std::vector<Steps::Flow> flows;
-  for (const double factor : schedule.factors(first, end - first))
-    flows.push_back({factor, schedule.blend(first++)});
+  flows.reserve(end - first);
+  for (Index step = first; step < end; ++step)
+    flows.push_back({schedule.multiplier(step), schedule.blend(step)});
   return flows;
 }
 
@@ -50,7 +51,7 @@ Solver::Solver(Problem problem, Plan plan, const Team& team, const Source& field
 
 bool Solver::is_laid_out_for(const Numerics& numerics) const {
   const auto shape = [](const Numerics& n) {
-    return std::tie(n.scheme, n.boundary, n.moving, n.uniform, n.backward, n.changing);
+    return std::tie(n.scheme, n.boundary, n.moving, n.uniform, n.backward, n.changing, n.roomy);
   };
   return shape(numerics) == shape(problem_.numerics);
 }
@@ -72,9 +73,7 @@ void Solver::advance(Index count) {
         flows_of(problem_.schedule, step_, forcing_->prepare(step_, std::min(end, step_ + batch)));
     flow_seconds_ += clock.seconds();
     for (Steps left{step_, flows}; left.size() > 0;) {
-      // Passes that start on multiples of their length are seldom cut by the end of a hold.
-      const Index late = problem_.numerics.changing ? step_ % plan_.depth : 0;
-      const Index length = std::min(plan_.depth - late, left.size());
+      const Index length = std::min(plan_.depth, left.size());
       note_step(step_);
       advance_to_next_exchange(left.take(length));
       left = left.drop(length);

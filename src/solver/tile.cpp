@@ -16,6 +16,7 @@ Tile::Tile(Device& device, const Grid& grid, const Numerics& numerics, const Box
       rim_done_(device.make_event()) {
   if (owned.empty()) return;
   pass_ = Pass::over(layout, numerics);
+  if (kernel.needs_scratch) pass_.stencil.fuses = false;
   for (int steps = 1; steps <= kernel.depth; ++steps) {
     pass_lengths_.push_back(device.kernel(pass_.stencil, pass_.extent, steps).depth);
   }
@@ -27,14 +28,12 @@ Tile::Tile(Device& device, const Grid& grid, const Numerics& numerics, const Box
   allocate(field_);
   allocate(next_);
   if (numerics.emits) pass_.gain = allocate(gain_);
-  if (!numerics.uniform) {
-    courant_ = device.allocate(pass_.stencil.axes * layout.size(), Memory::device);
-    for (int i = 0; i < pass_.stencil.axes; ++i)
-      pass_.courant[i] = layout.origin_in(faces(courant_, i));
-  }
-  for (Buffer& level : std::span(levels_).first(numerics.changing ? 2 : 0))
-    level = device.allocate(courant_.size(), Memory::device);
-  if (!pass_.stencil.plain) write_areas(grid);
+  if (numerics.has_land) pass_.land = allocate(land_);
+  for (Buffer& level : std::span(levels_).first(numerics.uniform ? 0 : numerics.changing ? 2 : 1))
+    level = device.allocate(pass_.stencil.axes * layout.size(), Memory::device);
+  for (int i = 0; i < Pass::scratch_arrays && !pass_.stencil.fuses; ++i)
+    pass_.scratch[i] = allocate(scratch_[i]);
+  if (numerics.on_sphere) write_areas(grid);
 
   // A GPU loads each kernel at its first launch. That belongs to set-up, not to the stepping.
   if (!device.asynchronous()) return;
@@ -44,14 +43,11 @@ Tile::Tile(Device& device, const Grid& grid, const Numerics& numerics, const Box
 }
 
 void Tile::write_areas(const Grid& grid) {
-  std::vector<double> pairs;
-  for (Index i = -Pass::row_margin; i < pass_.extent[1] + Pass::row_margin; ++i) {
-    const double area = grid.area(stored().lo[1] + i);
-    pairs.insert(pairs.end(), {area, 1 / area});
-  }
-  areas_ = device_.allocate(std::ssize(pairs), Memory::device);
-  device_.upload(areas_, pairs, BlockCopy::run(areas_.size()));
-  pass_.rows = reinterpret_cast<const RowArea*>(areas_.data()) + Pass::row_margin;
+  std::vector<double> areas(pass_.extent[1]);
+  for (Index i = 0; i < pass_.extent[1]; ++i) areas[i] = grid.area(stored().lo[1] + i);
+  areas_ = device_.allocate(std::ssize(areas), Memory::device);
+  device_.upload(areas_, areas, BlockCopy::run(areas_.size()));
+  pass_.areas = areas_.data();
 }
 
 std::span<double> Tile::faces(const Buffer& flow, int storage_axis) const {
@@ -61,6 +57,7 @@ std::span<double> Tile::faces(const Buffer& flow, int storage_axis) const {
 void Tile::change_numerics(const Numerics& numerics) {
   numerics_ = numerics;
   pass_.stencil = Stencil::of(numerics);
+  pass_.stencil.fuses = !scratch_[0];
 }
 
 void Tile::upload(std::span<double> array, const Patch& patch) {
@@ -72,36 +69,28 @@ void Tile::write(const Patch& patch) { upload(field_, patch); }
 void Tile::write_courant(Index level, int axis, const Patch& patch) {
   const std::array<int, 3>& axes = layout_.orientation().axis;
   const auto storage_axis = static_cast<int>(std::ranges::find(axes, axis) - axes.begin());
-  upload(faces(numerics_.changing ? levels_[level % 2] : courant_, storage_axis), patch);
-  if (numerics_.changing) blend_.level = -1;
+  upload(faces(levels_[level % 2], storage_axis), patch);
 }
+
+void Tile::write_land(const Patch& patch) { upload(land_, patch); }
 
 void Tile::write_gain(const Patch& patch) {
   upload(gain_, patch);
   if (std::ranges::all_of(patch.values, [](double gain) { return gain == 0; })) return;
   emitting_ = emitting_.hull(patch.box);
-  pass_.emitting = layout_.to_storage(emitting_);
 }
 
 void Tile::clear_gains() {
   for (const Box& slab : slabs(emitting_)) upload(gain_, Patch(slab));
-  pass_.emitting = emitting_ = {};
+  emitting_ = {};
 }
 
 int Tile::next_pass(Steps steps) const {
-  const auto flows = steps.take(std::min(steps.size(), std::ssize(pass_lengths_) - 1)).flows;
-  const auto held = [&](const Steps::Flow& flow) { return flow.blend == flows.front().blend; };
-  return pass_lengths_[std::ranges::find_if_not(flows, held) - flows.begin()];
+  return pass_lengths_[std::min(steps.size(), std::ssize(pass_lengths_) - 1)];
 }
 
 Box Tile::target(Index steps_after) const {
   return owned_.grown(numerics_.reach().times(steps_after)).intersect(numerics_.bounds());
-}
-
-void Tile::use_flow(const Blend& blend) {
-  if (blend == blend_) return;
-  blend_ = blend;
-  device_.blend(courant_, levels_[blend.level % 2], levels_[1 - blend.level % 2], blend.weight);
 }
 
 void Tile::run_pass(std::size_t number, Steps steps, const Box& cells, const Box& hole,
@@ -112,8 +101,15 @@ void Tile::run_pass(std::size_t number, Steps steps, const Box& cells, const Box
   pass_.first_step = steps.first;
   pass_.in = layout_.origin_in(number % 2 == 0 ? field_ : next_);
   pass_.out = layout_.origin_in(number % 2 == 0 ? next_ : field_);
-  if (!numerics_.uniform)
+  if (!numerics_.uniform) {
     std::ranges::transform(steps.flows, pass_.factor.begin(), &Steps::Flow::factor);
+    const auto [level, weight] = steps.flows.front().blend;
+    pass_.weight = weight;
+    for (int i = 0; i < pass_.stencil.axes; ++i) {
+      pass_.courant[i] = layout_.origin_in(faces(levels_[level % 2], i));
+      if (numerics_.changing) pass_.later[i] = layout_.origin_in(faces(levels_[1 - level % 2], i));
+    }
+  }
   device_.advance(pass_, queue);
 }
 
@@ -141,16 +137,13 @@ bool Tile::advance_interior(Steps steps, const std::array<bool, 3>& shared, doub
                             const std::function<void()>& between) {
   const std::size_t number = interiors_.size();
   for (const Interior& done : interiors_) steps = steps.drop(done.steps);
-  // The rims will need the flow as it is.
-  if (owned_.empty() || steps.size() == 0 || (number > 0 && steps.flows[0].blend != blend_))
-    return false;
+  if (owned_.empty() || steps.size() == 0) return false;
   const int count = next_pass(steps);
   const Box whole = target(steps.size() - count);
   const Box interior = next_interior(whole, count, shared);
   if (static_cast<double>(interior.volume()) < least_share * static_cast<double>(whole.volume()))
     return false;
 
-  use_flow(steps.flows[0].blend);
   if (number == 0) milestone(0).record(Queue::compute);
   Index3 piece = interior.extents();
   for (int i = 0; i < 3 && !device_.asynchronous(); ++i)
@@ -174,7 +167,8 @@ void Tile::advance(Steps steps) {
   std::size_t number = 0;
   for (const auto& [interior, count] : interiors_) {
     const Box whole = target(steps.size() - count);
-    device_.wait(Queue::transfer, milestone(number));
+    // Passes that share the scratch arrays cannot run side by side.
+    device_.wait(Queue::transfer, milestone(scratch_[0] ? interiors_.size() : number));
     if (whole != interior) run_pass(number, steps.take(count), whole, interior, Queue::transfer);
     steps = steps.drop(count);
     ++number;
@@ -185,7 +179,6 @@ void Tile::advance(Steps steps) {
   }
   for (; !owned_.empty() && steps.size() > 0; ++number) {
     const int count = next_pass(steps);
-    use_flow(steps.flows[0].blend);
     run_pass(number, steps.take(count), target(steps.size() - count));
     steps = steps.drop(count);
   }

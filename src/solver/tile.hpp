@@ -42,6 +42,7 @@ class Tile {
   void write(const Patch& patch);
   /// Of a changing flow it keeps the last even level and the last odd one.
   void write_courant(Index level, int axis, const Patch& patch);
+  void write_land(const Patch& patch);
   void write_gain(const Patch& patch);
   void clear_gains();
   /// Of the present field, until the next step.
@@ -72,7 +73,6 @@ class Tile {
   [[nodiscard]] Box target(Index steps_after) const;
   [[nodiscard]] Box next_interior(const Box& whole, Index steps,
                                   const std::array<bool, 3>& shared) const;
-  void use_flow(const Blend& blend);
   /// The period's pass of that number, over the `cells` outside the `hole`.
   void run_pass(std::size_t number, Steps steps, const Box& cells, const Box& hole = {},
                 Queue queue = Queue::compute);
@@ -86,11 +86,11 @@ class Tile {
   /// By the steps left, up to a full pass: how many the device takes at once.
   std::vector<int> pass_lengths_;
   Buffer field_, next_;
-  /// The flow that the passes read, which is `blend_` of the two levels if it changes.
-  Buffer courant_;
+  /// The even and the odd level of a changing flow. A steady one is level 0.
   std::array<Buffer, 2> levels_;
-  Blend blend_;
-  Buffer gain_, areas_;
+  Buffer gain_, land_, areas_;
+  /// For the remap's plain kernel, if the tile takes that.
+  std::array<Buffer, Pass::scratch_arrays> scratch_;
   /// Holds every cell that has had a gain.
   Box emitting_;
   /// What every pass has in common.

@@ -33,6 +33,10 @@ struct LaunchRecord {
   std::vector<WorkerInfo> workers;
   /// If the flow changed: the time of the last level that it had.
   std::optional<double> flow_until;
+  /// If its last step was to be a short one: the time that it was to land on.
+  std::optional<double> short_end;
+  /// Of a run, from format 3 on: the format whose arithmetic took its steps.
+  std::optional<Index> format;
 };
 
 }  // namespace windward

@@ -19,6 +19,7 @@ struct Sample {
 /// A whole exchange period at the start and in the middle, and one step at the end: a wrong last
 /// bit fades within a few steps, so only a short sample is sure to see one.
 std::deque<Sample> choose_samples(Index first, Index last, Index depth) {
+  depth = std::max<Index>(depth, 2);  // for both orders of the sweeps
   std::deque<Sample> samples;
   const Index middle = first + (last - first) / 2 / depth * depth;
   for (Sample sample : {Sample{first, first + depth}, {middle, middle + depth}}) {
@@ -40,15 +41,17 @@ Box surroundings(const Box& window, const Numerics& numerics, Index steps) {
 }
 
 /// One at each corner, where seams and the domain's edges meet, and some at random. They do not
-/// overlap, so no cell is counted twice.
-std::vector<Box> windows_of(const Box& tile, Index side, std::uint64_t seed) {
+/// overlap, so no cell is counted twice. They span the long axes, and are then fewer.
+std::vector<Box> windows_of(const Box& tile, const Numerics& numerics, Index side,
+                            std::uint64_t seed) {
   constexpr int corners = 8;
-  constexpr int at_random = 4;
+  const Box section = numerics.long_section();
+  const int at_random = section.volume() > 1 ? 1 : 4;
   std::vector<Box> windows;
   for (int i = 0; i < corners + at_random && !tile.empty(); ++i) {
     Box window;
     for (int axis = 0; axis < 3; ++axis) {
-      const Index length = std::min(side, tile.extent(axis));
+      const Index length = std::min(std::max(side, section.extent(axis)), tile.extent(axis));
       const Index room = tile.extent(axis) - length;
       const auto random = static_cast<Index>(scramble(seed + scramble(3 * i + axis)) >> 1);
       const Index lo =
@@ -115,11 +118,11 @@ class SampledVerifier final : public Verifier {
     const Index tiles = divide_up(team_.owners().tiles(), team_.ranks().size());
     const Index updates = (Index{1} << (cheap ? 25 : 21)) / tiles;
     const Box tile{{}, solver_.plan().decomposition.largest()};
-    constexpr Index least_side = 8;
+    const Index least_side = numerics.long_section().volume() > 1 ? 2 : 8;
     Index side = 4096;
     for (; side > least_side; side /= 2) {
       Index cells = 0;
-      for (const Box& window : windows_of(tile, side, 0)) {
+      for (const Box& window : windows_of(tile, numerics, side, 0)) {
         cells += surroundings(window, numerics, steps).volume();
       }
       // Copying a cell out and in costs as much as many updates.
@@ -136,7 +139,7 @@ class SampledVerifier final : public Verifier {
     for (int tile = 0; tile < team_.owners().tiles(); ++tile) {
       const int rank = team_.owners().rank_of(tile);
       const Box owned = solver_.plan().decomposition.box(tile);
-      for (const Box& cells : windows_of(owned, side, scramble(sample.first) + tile)) {
+      for (const Box& cells : windows_of(owned, problem_.numerics, side, scramble(sample.first) + tile)) {
         wanted.push_back({surroundings(cells, problem_.numerics, steps), rank});
         if (rank == team_.ranks().rank()) windows_.push_back({tile - team_.first(), cells});
       }

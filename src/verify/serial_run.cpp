@@ -6,53 +6,71 @@ SerialRun::SerialRun(const Problem& problem, std::span<const Patch> fields, Inde
     : problem_(problem), step_(step) {
   const Numerics& numerics = problem.numerics;
   for (const Patch& field : fields) {
-    const std::array<Patch, 3> steady = numerics.uniform || numerics.changing
-                                            ? std::array<Patch, 3>{}
-                                            : courant(problem.flow(0), field.box);
-    parts_.push_back({field.box, {numerics, field, steady}});
-    if (numerics.on_sphere) parts_.back().reference.lay_on(problem.grid);
+    Part& part = parts_.emplace_back(Part{field.box});
+    reference::Fluxes steady;
+    if (!numerics.uniform && !numerics.changing) steady = courant(problem.flow(0), field.box);
+    if (!numerics.remaps()) {
+      part.advection.emplace(numerics, field, steady);
+      continue;
+    }
+    part.q = field;
+    part.levels[0] = std::move(steady);
+    if (problem.land) part.land = problem.land.marks(field.box);
   }
 }
 
-std::array<Patch, 3> SerialRun::courant(const FaceFlow& level, const Box& cells) const {
-  std::array<Patch, 3> patches;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!problem_.numerics.moving[axis]) continue;
-    patches[axis] =
-        problem_.courant(level, axis, cells.with(axis, cells.lo[axis], cells.hi[axis] + 1));
-  }
-  return patches;
+Patch SerialRun::field(std::size_t box) const {
+  const Part& part = parts_[box];
+  if (part.advection) return part.advection->field();
+  Patch q = part.q;
+  q.transform([](double value) { return canonical(value); });
+  return q;
+}
+
+reference::Fluxes SerialRun::courant(const FaceFlow& level, const Box& cells) const {
+  reference::Fluxes fluxes = level.rates_around(cells);
+  for (Patch& rates : fluxes)
+    rates.transform([dt = problem_.schedule.dt](double rate) { return rate * dt; });
+  return fluxes;
 }
 
 void SerialRun::prepare() {
-  if (problem_.numerics.emits && step_ >= gains_until_) {
-    for (Part& part : parts_) part.reference.set_gain(problem_.emissions.gain(step_, part.box));
-    gains_until_ = problem_.emissions.next_change(step_);
+  const StepSpan span = problem_.schedule.span(step_);
+  if (step_ >= prepared_until_) {
+    numerics_ = problem_.numerics_of(span);
+    for (Part& part : parts_) {
+      if (numerics_.emits) part.gain = problem_.emissions.gain(span, part.box);
+    }
+    prepared_until_ = problem_.next_change(step_);
   }
-  const Blend blend = problem_.schedule.blend(step_);
-  if (!problem_.numerics.changing || blend == blend_) return;
-  for (Index level = std::max(blend.level, blend_.level + 2); level <= blend.level + 1; ++level) {
+  if (!numerics_.changing) return;
+  const Index wanted = problem_.schedule.blend(step_).level;
+  for (Index level = std::max(wanted, level_ + 2); level <= wanted + 1; ++level) {
     const FaceFlow flow = problem_.flow(level);
     for (Part& part : parts_) part.levels[level % 2] = courant(flow, part.box);
   }
-  for (Part& part : parts_) {
-    part.reference.blend_flow(part.levels[blend.level % 2], part.levels[(blend.level + 1) % 2],
-                              blend.weight);
-  }
-  blend_ = blend;
+  level_ = wanted;
+}
+
+void SerialRun::take_step(Part& part, Index number, double multiplier) const {
+  if (part.advection) return part.advection->step(numerics_, multiplier);
+  const auto [level, weight] = problem_.schedule.blend(number);
+  const reference::Fluxes fluxes = reference::flow_between(
+      part.levels[level % 2], part.levels[numerics_.changing ? 1 - level % 2 : 0], weight,
+      multiplier);
+  reference::remap(part.q, {numerics_, problem_.grid, number, fluxes, part.land, part.gain});
 }
 
 void SerialRun::advance_to(Index step) {
-  constexpr Index batch = 4096;
-  const Schedule& schedule = problem_.schedule;
   while (step_ < step) {
     prepare();
-    const Index end = std::min({step, step_ + batch, schedule.levels.next_change(step_),
-                                problem_.emissions.next_change(step_)});
-    const std::vector<double> factors = schedule.factors(step_, end - step_);
+    const Index end = std::min({step, step_ + (numerics_.changing ? 1 : 4096), prepared_until_});
+    // Only this thread may ask for the factor.
+    std::vector<double> multipliers;
+    for (Index k = step_; k < end; ++k) multipliers.push_back(problem_.schedule.multiplier(k));
     on_cores(std::ssize(parts_), 1, [&](Index first, Index last) {
       for (Part& part : std::span(parts_).subspan(first, last - first)) {
-        for (Index k = step_; k < end; ++k) part.reference.step(k, factors[k - step_]);
+        for (Index k = step_; k < end; ++k) take_step(part, k, multipliers[k - step_]);
       }
     });
     step_ = end;

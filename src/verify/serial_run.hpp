@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "problem/problem.hpp"
 #include "reference/advection.hpp"
+#include "reference/remap.hpp"
 
 namespace windward {
 
@@ -17,26 +19,31 @@ class SerialRun {
       : SerialRun(problem, {&field, 1}, step) {}
 
   void advance_to(Index step);
-  [[nodiscard]] Patch field(std::size_t box = 0) const { return parts_[box].reference.field(); }
+  [[nodiscard]] Patch field(std::size_t box = 0) const;
 
  private:
   struct Part {
     Box box;
-    reference::Advection reference;
-    /// Of a changing flow: the Courant numbers at two levels.
-    std::array<std::array<Patch, 3>, 2> levels;
+    /// It holds the field, unless the problem is the remap's. The rest is for that.
+    std::optional<reference::Advection> advection;
+    Patch q, land, gain;
+    /// The even and the odd level of a changing flow. A steady one is level 0.
+    std::array<reference::Fluxes, 2> levels;
   };
 
   /// Makes the flow and the sources those of the present step.
   void prepare();
-  [[nodiscard]] std::array<Patch, 3> courant(const FaceFlow& level, const Box& cells) const;
+  void take_step(Part& part, Index number, double multiplier) const;
+  [[nodiscard]] reference::Fluxes courant(const FaceFlow& level, const Box& cells) const;
 
   const Problem& problem_;
   std::vector<Part> parts_;
   Index step_;
-  Blend blend_{-2, 0};
-  /// The first step that may gain something else.
-  Index gains_until_ = 0;
+  Numerics numerics_;
+  /// The earlier of the two levels that the parts hold.
+  Index level_ = -2;
+  /// The first step that may have other numerics or gains.
+  Index prepared_until_ = 0;
 };
 
 }  // namespace windward

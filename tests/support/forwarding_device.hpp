@@ -33,10 +33,6 @@ class ForwardingDevice : public Device {
     return real_->kernel(stencil, extents, most_steps);
   }
   void advance(const Pass& pass, Queue queue) override { real_->advance(pass, queue); }
-  void blend(std::span<double> to, std::span<const double> earlier, std::span<const double> later,
-             double weight) override {
-    real_->blend(to, earlier, later, weight);
-  }
   void sum_products(const Products& products, Queue queue) override {
     real_->sum_products(products, queue);
   }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "backend/fused_kernels.hpp"
 #include "core/error.hpp"
 #include "core/stopwatch.hpp"
 #include "core/text.hpp"
@@ -22,13 +23,13 @@ struct Method {
 };
 
 Method method_for(const Stencil& stencil, Index steps, const KernelSet& kernels) {
-  if (steps == 1 && !stencil.limited() && stencil.plain) {
-    return {"one step", {{unbounded, 1, 1}, 1}, kernels.advance_rows};
-  }
-  if (stencil.uniform && !stencil.limited()) {
-    return {"strips", strip_blocking(stencil.axes), kernels.advance_strips};
-  }
-  return {"stages", pipeline_blocking(stencil), kernels.advance_stages};
+  const FusedMatch* const fused = fused_match(false, stencil, steps, false);
+  if (fused == nullptr && stencil.remaps())
+    return {"plain remap", {{unbounded, 32, 1}, 1}, kernels.advance_remap};
+  if (fused == nullptr) return {"one step", {{unbounded, 1, 1}, 1}, kernels.advance_rows};
+  if (fused->driver == Driver::cpu_strips)
+    return {fused->name, strip_blocking(stencil.axes), kernels.advance_strips};
+  return {fused->name, pipeline_blocking(stencil), kernels.advance_stages};
 }
 
 class AlreadyReached final : public Event {
@@ -85,19 +86,13 @@ class CpuDevice final : public Device {
     return {fmt::format("{}, {}", method.name, kernels_.instruction_set),
             "blocks of " + shape_text(block.extents(), stencil.axes),
             static_cast<int>(std::min<Index>(method.blocking.depth, most_steps)),
-            operations_a_second / stencil.operations(), piece};
+            operations_a_second / stencil.operations(), piece,
+            method.advance == kernels_.advance_remap};
   }
 
   void advance(const Pass& pass, Queue /*queue*/) override {
     for (const Box& box : pass.boxes())
       method_for(pass.stencil, pass.steps, kernels_).advance(pass.only(box), workspace_.data());
-  }
-
-  void blend(std::span<double> to, std::span<const double> earlier, std::span<const double> later,
-             double weight) override {
-    for (const auto level : {earlier, later})
-      BlockCopy::run(std::ssize(to)).require_within(to, level);
-    kernels_.blend(to, earlier.data(), later.data(), weight);
   }
 
   void sum_products(const Products& products, Queue /*queue*/) override {
@@ -140,9 +135,9 @@ class CpuDevice final : public Device {
 Blocking pipeline_blocking(const Stencil& stencil) {
   if (stencil.axes == 1) return {{1024, unbounded, 1}, 16};
   if (stencil.axes == 2)
-    return {{512, unbounded, 1}, !stencil.limited() ? 12 : stencil.uniform ? 6 : 4};
+    return {{512, unbounded, 1}, !stencil.limited() ? 12 : stencil.uniform() ? 6 : 4};
   if (!stencil.limited()) return {{264, 24, unbounded}, 3};
-  return stencil.uniform ? Blocking{{264, 32, unbounded}, 2} : Blocking{{264, 24, unbounded}, 1};
+  return stencil.uniform() ? Blocking{{264, 32, unbounded}, 2} : Blocking{{264, 24, unbounded}, 1};
 }
 
 Buffer map_pages(Index count) {

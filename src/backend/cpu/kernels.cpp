@@ -4,6 +4,7 @@
 
 #include "backend/cpu/lanes.hpp"
 #include "backend/cpu/plain.hpp"
+#include "backend/cpu/remap.hpp"
 #include "backend/cpu/stages.hpp"
 #include "backend/cpu/strips.hpp"
 
@@ -12,10 +13,6 @@ namespace {
 
 void advance_any_strips(const Pass& pass, double* workspace) {
   with_axes(pass.stencil, [&](auto axes) { advance_strips<axes()>(pass, workspace); });
-}
-
-void blend(std::span<double> to, const double* earlier, const double* later, double weight) {
-  for (std::size_t i = 0; i < to.size(); ++i) to[i] = blended(earlier[i], later[i], weight);
 }
 
 double spin(double count) {
@@ -39,8 +36,8 @@ const KernelSet kernels{instruction_set,
                         advance_any_strips,
                         advance_stages,
                         [](const Pass& pass, double* /*workspace*/) { step_serially(pass); },
+                        advance_remap,
                         plain_step,
-                        blend,
                         spin};
 
 }  // namespace windward::cpu::WINDWARD_ISA

@@ -7,20 +7,22 @@
 namespace windward::cpu {
 
 /// Laid out like the field, for what the sweeps of a plain step pass to each other.
-using SweepArrays = std::array<double*, 5>;
+using SweepArrays = std::array<double*, 2>;
 
 /// The CPU kernels, as compiled for one vector instruction set.
 struct KernelSet {
   const char* instruction_set;
   /// Uniform upwind, streaming down strips.
   void (*advance_strips)(const Pass& pass, double* workspace);
-  /// Any other case, through a pipeline of stages.
+  /// The other fused kernels, through a pipeline of stages.
   void (*advance_stages)(const Pass& pass, double* workspace);
   /// One upwind step, straight from array to array.
   void (*advance_rows)(const Pass& pass, double* workspace);
-  /// The benchmark's baseline: one step as a plain vectorised loop, shared by an OpenMP team.
+  /// One step of the remap, a sweep at a time.
+  void (*advance_remap)(const Pass& pass, double* workspace);
+  /// The benchmark's baseline for the other arithmetics: one step as a plain vectorised loop, shared
+  /// by an OpenMP team.
   void (*plain_step)(const Pass& pass, const SweepArrays& spare);
-  void (*blend)(std::span<double> to, const double* earlier, const double* later, double weight);
   double (*spin)(double count);
 };
 

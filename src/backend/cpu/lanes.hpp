@@ -66,6 +66,7 @@ WINDWARD_CELL Lanes operator+(Lanes a, Lanes b) { return a.v + b.v; }
 WINDWARD_CELL Lanes operator-(Lanes a, Lanes b) { return a.v - b.v; }
 WINDWARD_CELL Lanes operator-(Lanes a) { return -a.v; }
 WINDWARD_CELL Lanes operator*(Lanes a, Lanes b) { return a.v * b.v; }
+WINDWARD_CELL Lanes operator/(Lanes a, Lanes b) { return a.v / b.v; }
 WINDWARD_CELL Lanes::Bits operator<(Lanes a, Lanes b) { return a.v < b.v; }
 WINDWARD_CELL Lanes::Bits operator>(Lanes a, Lanes b) { return a.v > b.v; }
 
@@ -74,13 +75,21 @@ WINDWARD_CELL Lanes::Bits opposed(Lanes a, Lanes b) { return (sign_of(a) ^ sign_
 WINDWARD_CELL Lanes choose(Lanes::Bits condition, Lanes a, Lanes b) {
   return condition ? a.v : b.v;
 }
+WINDWARD_CELL Lanes choose(bool condition, Lanes a, Lanes b) { return condition ? a : b; }
+WINDWARD_CELL bool any_above(Lanes a, Lanes b) {
+  const Lanes::Bits condition = a > b;
+  std::int64_t bits = 0;
+  for (int i = 0; i < lane_count; ++i) bits |= condition[i];
+  return bits != 0;
+}
+WINDWARD_CELL void store(double* to, Lanes value) { value.store(to); }
 WINDWARD_CELL Lanes abs(Lanes a) { return reinterpret_cast<Lanes::Vector>(sign_of(a) & INT64_MAX); }
 WINDWARD_CELL Lanes times_sign(Lanes a, Lanes b) {
   return reinterpret_cast<Lanes::Vector>(sign_of(a) ^ (sign_of(b) & INT64_MIN));
 }
 WINDWARD_CELL Lanes larger(Lanes a, Lanes b) { return a.v > b.v ? a.v : b.v; }
 WINDWARD_CELL Lanes smaller(Lanes a, Lanes b) { return a.v < b.v ? a.v : b.v; }
-WINDWARD_CELL Lanes moderate_quotient(Lanes a, Lanes b) { return a.v / b.v; }
+WINDWARD_CELL Lanes reciprocal(Lanes b) { return 1.0 / b; }
 WINDWARD_CELL Lanes share_of(Lanes part, Lanes whole) { return part.v / whole.v; }
 
 WINDWARD_CELL Lanes fma(Lanes a, Lanes b, Lanes c) {

@@ -18,26 +18,24 @@ struct Clear {
   Lanes factor;
   /// In uniform flow, along the operation's axis.
   Lanes speed;
-  double lead;
   int axis;
-  const Pass& pass;
-  Index y;
-
-  /// On a sphere: of the cells' own row, and on the two sides of the faces below it.
-  [[nodiscard]] WINDWARD_CELL RowArea row() const { return pass.rows[y]; }
-  [[nodiscard]] WINDWARD_CELL Sides<RowArea> rows() const { return {pass.rows[y - 1], row()}; }
 
   /// A value that lies so many cells `on` along an axis, and the jump into that cell.
   WINDWARD_CELL static Lanes cell(int /*along*/, int /*on*/, Lanes value) { return value; }
+  WINDWARD_CELL static Lanes air(int /*along*/, int /*on*/, Lanes value) { return value; }
   WINDWARD_CELL static Lanes jump(int /*along*/, int /*on*/, Lanes value) { return value; }
 };
 
-/// Beyond a wall or an open edge, a cell holds the inflow value and a jump is zero.
+/// Beyond a wall or an open edge, a cell holds the inflow value in air 1, and a jump is zero.
 struct NearEdges : Clear {
+  const Pass& pass;
   Index3 first;
 
   [[nodiscard]] WINDWARD_CELL Lanes cell(int along, int on, Lanes value) const {
     return choose(inside(along, on), value, pass.stencil.inflow);
+  }
+  [[nodiscard]] WINDWARD_CELL Lanes air(int along, int on, Lanes value) const {
+    return choose(inside(along, on), value, 1.0);
   }
   [[nodiscard]] WINDWARD_CELL Lanes jump(int along, int on, Lanes value) const {
     return choose(inside(along, on - 1) & inside(along, on), value, 0.0);
@@ -49,16 +47,14 @@ struct NearEdges : Clear {
   }
 };
 
-template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsEdges>
+template <class Update, std::size_t Inputs, std::size_t Results, bool MindsEdges>
 [[gnu::flatten]] void operate(const Row& row) {
   const Stencil& stencil = row.pass->stencil;
-  const Clear clear{row.terms.factor, stencil.weights.moves[row.terms.axis],
-                    stencil.lead,     row.terms.axis,
-                    *row.pass,        row.first[1]};
+  const Clear clear{row.terms.factor, stencil.weights.moves[row.terms.axis], row.terms.axis};
   const auto cells = each<Inputs + Results>([&](int i) { return row.cells[i]; });
   const auto update = [&](Index x, const auto& place) {
     const auto results =
-        Arithmetic{}(each<Inputs>([&](int i) { return Lanes::load(cells[i] + x); }), place);
+        Update{}(each<Inputs>([&](int i) { return Lanes::load(cells[i] + x); }), place);
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < Results; ++i) results[i].store(cells[Inputs + i] + x);
   };
@@ -72,7 +68,7 @@ template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsE
   for (Index x = 0; x < row.count;) {
     if (x < first || x >= end) {
       if constexpr (MindsEdges)
-        update(x, NearEdges{clear, {row.first[0] + x, row.first[1], row.first[2]}});
+        update(x, NearEdges{clear, *row.pass, {row.first[0] + x, row.first[1], row.first[2]}});
       x += lane_count;
       continue;
     }
@@ -85,13 +81,13 @@ template <class Arithmetic, std::size_t Inputs, std::size_t Results, bool MindsE
 }
 
 /// Adds `arithmetic(values, place)` to a pipeline, for the cells of a box, and gives its results.
-template <bool MindsEdges = false, std::size_t Inputs, class Arithmetic>
+template <bool MindsEdges = false, std::size_t Inputs, class Update>
 auto add(Pipeline& pipeline, const Box& box, Terms terms, const std::array<Stream, Inputs>& inputs,
-         Arithmetic arithmetic) {
+         Update arithmetic) {
   constexpr auto count =
       std::tuple_size_v<decltype(arithmetic(Values<Inputs>{}, std::declval<Clear>()))>;
   const int first =
-      pipeline.add(operate<Arithmetic, Inputs, count, MindsEdges>, box, terms, inputs, count);
+      pipeline.add(operate<Update, Inputs, count, MindsEdges>, box, terms, inputs, count);
   return each<count>([&](int i) { return Stream{first + i}; });
 }
 

@@ -9,8 +9,8 @@ namespace {
 
 /// Rows start on a cache line, and have one to spare at each end.
 constexpr Index line = Row::line;
-constexpr int arrays = 6;
-constexpr Stream output{5};
+constexpr int arrays = 5;
+constexpr Stream output{4};
 constexpr std::size_t forever = SIZE_MAX;
 
 }  // namespace
@@ -70,7 +70,7 @@ struct Pipeline::Link {
 Pipeline::Pipeline(const Pass& pass, const Box& block)
     : pass_(pass), block_(block), outer_(block.grown(pass.stencil.reach.times(pass.steps))) {
   for (const double* array :
-       {pass.courant[0], pass.courant[1], pass.courant[2], pass.in, pass.gain})
+       {pass.courant[0], pass.courant[1], pass.courant[2], pass.in})
     sources_.push_back({const_cast<double*>(array)});
   sources_.push_back({pass.out});
 }
@@ -163,7 +163,7 @@ void Pipeline::run(Stream result, Operation store, std::span<double> workspace) 
   // The first operations ask for the rows that the next tick is the first to touch, two each.
   const Stencil& stencil = pass_.stencil;
   std::vector<Stream> wanted{field().at(stencil.axes - 1, stencil.limited() ? 0 : 1), output};
-  for (int axis = 0; axis < stencil.axes && !stencil.uniform; ++axis)
+  for (int axis = 0; axis < stencil.axes && !stencil.uniform(); ++axis)
     wanted.push_back(courant(axis).at(axis, 1));
   const Box firsts = outer_.with(0, outer_.lo[0], outer_.lo[0] + 1);
   const Box clear = pass_.bounds.grown(stencil.reach.times(-1));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Several steps per pass for any case, as a chain of short loops over rows that stay in cache.
+// Several steps per pass, as a chain of short loops over rows that stay in cache.
 //
 // The rows of a block of the tile are numbered in storage order, so a neighbour along y is one row
 // away, and one along z a plane's worth. An operation makes a row of its results from rows of the
@@ -69,7 +69,6 @@ class Pipeline {
 
   [[nodiscard]] const Pass& pass() const { return pass_; }
   [[nodiscard]] static constexpr Stream field() { return {3}; }
-  [[nodiscard]] static constexpr Stream gain() { return {4}; }
   [[nodiscard]] static constexpr Stream courant(int axis) { return {axis}; }
 
   /// The first result of the operation that is added next, which may read its own earlier rows.

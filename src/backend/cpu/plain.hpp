@@ -6,7 +6,7 @@
 
 #include "backend/cpu/kernels.hpp"
 #include "backend/cpu/lanes.hpp"
-#include "backend/cpu/plain_sweeps.hpp"
+#include "backend/each.hpp"
 #include "backend/one_step.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
@@ -35,7 +35,7 @@ template <class Update>
 #pragma GCC ivdep
 #endif
   for (Index x = first; x < end; ++x) update(row + x, {x, y, z}, NearEdge<false>{});
-  if (pass.stencil.uniform) return;
+  if (pass.stencil.uniform()) return;
   const Update copy = update;  // whose address may be taken
   for (const auto& [from, to] : {std::array{box.lo[0], first}, std::array{end, box.hi[0]}}) {
     for (Index x = from; x < to; ++x) update_near_edge(copy, row + x, {x, y, z});
@@ -50,6 +50,28 @@ inline void step_serially(const Pass& pass) {
   });
 }
 
+/// One sweep of a limited scheme in uniform flow. It is an update like those of one_step.hpp.
+template <Scheme S>
+struct UniformSweep {
+  double speed;
+  Index up;
+  const double* in;
+  double* out;
+
+  /// What leaves cell i.
+  [[nodiscard]] WINDWARD_CELL double face(Index i) const {
+    return leaving<S>(speed, in[i], each<2 * reach_of(S) - 2>([&](int jump) WINDWARD_LAMBDA {
+                        const Index k = jump + 2 - reach_of(S);
+                        return in[i + k * up] - in[i + (k - 1) * up];
+                      }));
+  }
+
+  template <bool Edge>
+  WINDWARD_CELL void operator()(Index i, const Index3& /*cell*/, NearEdge<Edge> /*tag*/) const {
+    out[i] = swept_cell<S>(speed, in[i], face(i - up), face(i));
+  }
+};
+
 inline void plain_step(const Pass& pass, const SweepArrays& spare) {
   const auto share_out = [&](const Box& box, const auto& update) {
 #pragma omp for collapse(2) schedule(static)
@@ -59,10 +81,12 @@ inline void plain_step(const Pass& pass, const SweepArrays& spare) {
   };
   if (!pass.stencil.limited()) return one_upwind_step(pass, share_out);
   with_limiter(pass.stencil, [&](auto scheme) {
-    constexpr Scheme chosen = scheme();
-    if (pass.stencil.uniform) return sweep_uniform_flow<chosen>(pass, spare, share_out);
-    with_form(pass.stencil,
-              [&](auto form) { sweep_varying_flow<chosen, form()>(pass, spare, share_out); });
+    for (int axis = 0; axis < pass.stencil.axes; ++axis) {
+      share_out(sweep_box(pass, pass.target, axis, false),
+                UniformSweep<scheme()>{pass.stencil.weights.moves[axis], pass.stride[axis],
+                                       axis == 0 ? pass.in : spare[axis - 1],
+                                       axis + 1 == pass.stencil.axes ? pass.out : spare[axis]});
+    }
   });
 }
 

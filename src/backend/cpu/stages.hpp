@@ -4,28 +4,56 @@
 // before its step, and gives it afterwards on the cells of `box`.
 
 #include "backend/cpu/kernels.hpp"
-#include "backend/cpu/step_flow.hpp"
+#include "backend/cpu/operations.hpp"
+#include "backend/swept_cell.hpp"
 
 namespace windward::cpu::WINDWARD_ISA {
 
-template <int Axes, Form F, bool OnSphere>
+/// A stream from so many cells before a cell, up to `Count` in a row.
+template <std::size_t Count>
+auto along(Stream stream, int axis, Index before) {
+  return each<Count>([&](int i) { return stream.at(axis, i - before); });
+}
+
+template <std::size_t A, std::size_t B>
+auto joined(const std::array<Stream, A>& first, const std::array<Stream, B>& second) {
+  return each<A + B>([&](std::size_t i) { return i < A ? first[i] : second[i - A]; });
+}
+
+/// The Courant numbers at both ends of a cell along an axis.
+inline std::array<Stream, 2> ends_along(int axis) {
+  return along<2>(Pipeline::courant(axis), axis, 0);
+}
+
+/// The same along every axis, from the first or from the last.
+template <int Axes>
+auto all_ends(bool reversed = false) {
+  return each<2 * Axes>(
+      [&](int i) { return ends_along(reversed ? Axes - 1 - i / 2 : i / 2)[i % 2]; });
+}
+
+/// Those Courant numbers, from the end of an operation's values.
+template <int Axes, std::size_t Count>
+WINDWARD_CELL CellFaces<Lanes, Axes> faces_in(const Values<Count>& v, Lanes factor) {
+  return each<Axes>([&](int axis) {
+    const std::size_t i = Count - 2 * (Axes - axis);
+    return Sides<Lanes>{factor * v[i], factor * v[i + 1]};
+  });
+}
+
+template <int Axes, Form F>
 Stream upwind_stage(Pipeline& pipeline, Stream q, const Box& box, double factor) {
   // The cell, then its two neighbours along each axis.
   const auto cells = each<1 + 2 * Axes>(
       [&](int i) { return i == 0 ? q : q.at((i - 1) / 2, i % 2 == 1 ? -1 : 1); });
-  const auto inputs = StepFlow::as_stored(factor).after<Axes>(cells);
+  const auto inputs = joined(cells, all_ends<Axes>());
   return add<true>(pipeline, box, {factor}, inputs, [](const auto& v, const auto& place) {
-    CellFaces<Lanes, Axes> c = faces_in<Axes>(v, place.factor);
+    const CellFaces<Lanes, Axes> c = faces_in<Axes>(v, place.factor);
     Lanes m = v[0];
 #pragma GCC unroll 3
     for (int axis = 0; axis < Axes; ++axis) {
-      Sides<Lanes> flux{upwind_flux(c[axis].below, place.cell(axis, -1, v[1 + 2 * axis]), v[0]),
-                        upwind_flux(c[axis].above, v[0], place.cell(axis, 1, v[2 + 2 * axis]))};
-      if (OnSphere && axis == 1) {
-        flux = per_area(flux, place.row());
-        c[axis] = per_area(c[axis], place.row());
-      }
-      m = drained_cell(m, flux.below, flux.above);
+      m = drained_cell(m, upwind_flux(c[axis].below, place.cell(axis, -1, v[1 + 2 * axis]), v[0]),
+                       upwind_flux(c[axis].above, v[0], place.cell(axis, 1, v[2 + 2 * axis])));
     }
     return std::array{F == Form::ratio ? upwind_ratio(v[0], m, c) : m};
   })[0];
@@ -68,141 +96,94 @@ Stream uniform_stage(Pipeline& pipeline, Stream q, const Box& box) {
   return q;
 }
 
-/// A limited scheme in varying flow. Its parts are streams of the members of a SweptCell.
-template <Scheme S, Form F>
-class SplitStage {
+/// A limited scheme in varying flow. `Remap` is a FusedRemap.
+template <class Remap>
+class RemapStage {
  public:
   static Stream add_to(Pipeline& pipeline, Stream q, const Box& box, int step) {
     const Pass& pass = pipeline.pass();
     const int axes = pass.stencil.axes;
     const bool reversed = pass.reversed(step);
-    const Box around = box.grown(pass.stencil.reach).intersect(pass.bounds);
-    const StepFlow flow = add_flow(pipeline, around, pass.factor[step]);
     Parts cell{};
-    with_axes(pass.stencil, [&](auto count) { cell = start<count()>(pipeline, q, around, flow); });
+    with_axes(pass.stencil, [&](auto count) {
+      cell = add(pipeline, box.grown(pass.stencil.reach).intersect(pass.bounds),
+                 {pass.factor[step]}, joined(std::array{q}, all_ends<count()>(reversed)),
+                 [](const auto& v, const auto& place) {
+                   const auto faces = faces_in<decltype(count)::value>(v, place.factor);
+                   return parts_of(Cell::start(v[0], divergence(faces)));
+                 });
+    });
     for (int i = 0;; ++i) {
-      const Terms terms{flow.factor, reversed ? axes - 1 - i : i};
+      const Terms terms{pass.factor[step], reversed ? axes - 1 - i : i};
       const Box cells = sweep_box(pass, box, terms.axis, reversed);
-      const Sides<Stream> c = flow.ends[terms.axis];
-      const Stream room = rooms(pipeline, cell, c, cells, terms);
-      const Sides<Stream> flux =
-          pass.stencil.on_sphere && terms.axis == 1
-              ? fluxes_between_rows(pipeline, cell.s, room, cells, pass.factor[step])
-              : fluxes(pipeline, cell.s, room, c.below, cells, terms);
-      const std::array inputs{cell.q, cell.m, cell.d, flux.below, flux.above, c.below, c.above};
-      if (i + 1 == axes) return finish(pipeline, inputs, cells, terms);
-      const auto [m, d, s] =
-          add(pipeline, cells, terms, inputs, [](const auto& v, const auto& place) {
-            const Cell after = swept(v, place.factor);
-            return std::array{after.m, after.d, after.s};
-          });
-      cell = {q, m, d, s};
+      const Stream crossing = crossings(pipeline, cell, cells, terms);
+      const auto inputs = joined(std::array{cell[0], cell[1], crossing, crossing.at(terms.axis, 1)},
+                                 ends_along(terms.axis));
+      if (i + 1 == axes) {
+        return add(pipeline, cells, terms, inputs, [](const auto& v, const auto& place) {
+          return std::array{swept(v, place.factor).result()};
+        })[0];
+      }
+      cell = add(pipeline, cells, terms, inputs,
+                 [](const auto& v, const auto& place) { return parts_of(swept(v, place.factor)); });
     }
   }
 
  private:
-  using Cell = SweptCell<S, Lanes>;
-  struct Parts {
-    Stream q, m, d, s;
-  };
+  using Cell = typename Remap::template Cell<Lanes>;
+  /// A cell's ratio, its air, and the reciprocal of that.
+  using Parts = std::array<Stream, 3>;
+  static constexpr int reach = reach_of(Remap::scheme);
 
-  /// The field itself stands in for whichever of m and s is no different from it.
-  template <int Axes>
-  static Parts start(Pipeline& pipeline, Stream q, const Box& box, const StepFlow& flow) {
-    const auto begin = [](const auto& v, const auto& place) {
-      const Cell cell = Cell::start(v[0], faces_in<Axes>(v, place.factor), F, place.lead);
-      return std::array{cell.d, F == Form::density ? cell.s : cell.m};
-    };
-    const auto made = add(pipeline, box, {flow.factor}, flow.after<Axes>(std::array{q}), begin);
-    return F == Form::density ? Parts{q, q, made[0], made[1]} : Parts{q, made[1], made[0], q};
+  WINDWARD_CELL static Values<3> parts_of(const Cell& cell) {
+    return {cell.ratio, cell.air, cell.per_air};
   }
 
-  /// Of the `cells` and their neighbours along the sweep, if the scheme reads them.
-  static Stream rooms(Pipeline& pipeline, const Parts& cell, Sides<Stream> c, const Box& cells,
-                      Terms terms) {
-    if constexpr (!carries_volume(S)) return cell.s;
-    const int axis = terms.axis;
-    const Box around =
-        cells.with(axis, cells.lo[axis] - 1, cells.hi[axis] + 1).intersect(pipeline.pass().bounds);
-    return add(pipeline, around, terms, std::array{cell.d, c.below, c.above},
-               [](const auto& v, const auto& place) {
-                 return std::array{Cell{{}, {}, v[0], {}}.room(faces_in<1>(v, place.factor)[0])};
-               })[0];
+  WINDWARD_CELL static Cell swept(const Values<6>& v, Lanes factor) {
+    return Remap::template HalfSwept<Lanes>::of({v[0], v[1], {}, {}}, faces_in<1>(v, factor)[0])
+        .swept({v[2], v[3]});
   }
 
-  /// Through the two ends of the `cells`.
-  static Sides<Stream> fluxes(Pipeline& pipeline, Stream s, Stream room, Stream c, const Box& cells,
-                              Terms terms) {
-    constexpr int reach = reach_of(S);
+  /// The tracer that crosses the faces of the `cells`.
+  static Stream crossings(Pipeline& pipeline, const Parts& cell, const Box& cells, Terms terms) {
     const int axis = terms.axis;
     const auto inputs =
-        joined(along<2 * reach>(s, axis, reach), std::array{room.at(axis, -1), room, c});
+        joined(joined(along<2 * reach>(cell[0], axis, reach), along<2>(cell[1], axis, 1)),
+               joined(along<2>(cell[2], axis, 1), along<3>(Pipeline::courant(axis), axis, 1)));
     const Box faces = cells.with(axis, cells.lo[axis], cells.hi[axis] + 1);
-    const auto [flux] = add<
-        true>(pipeline, faces, terms, inputs, [](const auto& v, const auto& place) {
+    return add<true>(pipeline, faces, terms, inputs, [](const auto& v, const auto& place) {
       const auto jumps = each<2 * reach - 1>(
           [&](int i) { return place.jump(place.axis, i + 1 - reach, v[i + 1] - v[i]); });
-      const auto sides = [&](int i) {
-        return Sides<Lanes>{place.cell(place.axis, -1, v[i]), place.cell(place.axis, 0, v[i + 1])};
-      };
-      return std::array{
-          limited_flux<S>(place.factor * v.back(), sides(reach - 1), jumps, sides(2 * reach))};
-    });
-    return {flux, flux.at(axis, 1)};
-  }
-
-  /// The same on a sphere; see rows.hpp.
-  static Sides<Stream> fluxes_between_rows(Pipeline& pipeline, Stream s, Stream room,
-                                           const Box& cells, double factor) {
-    const Box faces = cells.with(1, cells.lo[1], cells.hi[1] + 1);
-    const Stream share = add_leaving_shares(pipeline, faces, factor);
-    const Stream flux = fluxes(pipeline, s, room, share, cells, {1, 1}).below;
-    const Stream mass = add_crossing_masses(pipeline, flux, share, faces);
-    return add_per_area(pipeline, {mass, mass.at(1, 1)}, cells, 1);
-  }
-
-  WINDWARD_CELL static Cell swept(const Values<7>& v, Lanes factor) {
-    return Cell{v[0], v[1], v[2], {}}.spread(faces_in<1>(v, factor)[0]).drained({v[3], v[4]});
-  }
-
-  static Stream finish(Pipeline& pipeline, std::array<Stream, 7> inputs, const Box& box,
-                       Terms terms) {
-    // What a density's result does not read need not wait in a ring.
-    if (F == Form::density) inputs[0] = inputs[2] = inputs[1];
-    return add(pipeline, box, terms, inputs, [](const auto& v, const auto& place) {
-      return std::array{swept(v, place.factor).result(F)};
+      const auto flux = each<3>([&](int i) { return place.factor * v[2 * reach + 4 + i]; });
+      const auto offers = each<2>([&](int side) {
+        const Cell donor{place.cell(place.axis, side - 1, v[reach - 1 + side]),
+                         place.air(place.axis, side - 1, v[2 * reach + side]),
+                         place.air(place.axis, side - 1, v[2 * reach + 2 + side]),
+                         {}};
+        return donor.offer({flux[side], flux[side + 1]});
+      });
+      return std::array{Remap::template crossing<false>(flux[1], offers[0], offers[1], jumps)};
     })[0];
   }
 };
 
-inline Stream add_sources_and_decay(Pipeline& pipeline, Stream q, const Box& box) {
-  const Pass& pass = pipeline.pass();
-  const Terms keep{pass.stencil.keep};
-  if (box.intersect(pass.emitting).empty())
-    return keep.factor == 1 ? q : add_scaled(pipeline, q, box, keep.factor);
-  return add(pipeline, box, keep, std::array{q, Pipeline::gain()},
-             [](const auto& v, const auto& place) {
-               return std::array{fma(place.factor, v[0], v[1])};
-             })[0];
-}
-
 inline Stream add_stage(Pipeline& pipeline, Stream q, const Box& box, int step) {
   const Stencil& stencil = pipeline.pass().stencil;
-  with_form(stencil, [&](auto form) {
-    constexpr Form chosen = form();
-    if (!stencil.limited()) {
-      with_axes(stencil, [&](auto axes) {
-        const auto stage = stencil.on_sphere ? upwind_stage<axes(), chosen, (axes() > 1)>
-                                             : upwind_stage<axes(), chosen, false>;
-        q = stage(pipeline, q, box, pipeline.pass().factor[step]);
-      });
-    }
-    with_limiter(stencil, [&](auto scheme) {
-      q = stencil.uniform ? uniform_stage<scheme()>(pipeline, q, box)
-                          : SplitStage<scheme(), chosen>::add_to(pipeline, q, box, step);
+  if (stencil.remaps()) {
+    with_fused_remap(stencil, [&](auto remap) {
+      q = RemapStage<decltype(remap)>::add_to(pipeline, q, box, step);
     });
-  });
-  return add_sources_and_decay(pipeline, q, box);
+  } else if (stencil.uniform()) {
+    with_limiter(stencil, [&](auto scheme) { q = uniform_stage<scheme()>(pipeline, q, box); });
+  } else {
+    with_form(stencil, [&](auto form) {
+      constexpr Form chosen = form();
+      with_axes(stencil, [&](auto axes) {
+        q = upwind_stage<axes(), chosen>(pipeline, q, box, pipeline.pass().factor[step]);
+      });
+    });
+  }
+  return q;
 }
 
 inline void advance_stages(const Pass& pass, double* workspace) {

@@ -1,41 +1,39 @@
 #include "backend/cuda/cuda_device.hpp"
 
 #include <deque>
+#include <map>
 
 #include "backend/cuda/exported.hpp"
 #include "backend/cuda/handles.hpp"
 #include "backend/cuda/kernels.hpp"
+#include "backend/fused_kernels.hpp"
 
 namespace windward::cuda {
 namespace {
 
-const FusedKernel& fused_kernel(const Stencil& stencil, const Index3& extents,
-                                const Launch& launch) {
-  if (stencil.uniform && !stencil.limited()) {
-    const bool thin = std::min(extents[0], extents[1]) < 32;
-    if (stencil.axes == 2 && !thin && fits_registers(Box{{}, extents}.volume(), launch))
-      return patch_kernel;
-    return *std::array{&line_kernel, &strip_kernel, &plane_kernel}[stencil.axes - 1];
-  }
-  if (stencil.axes == 2 && stencil.uniform) return limited_strip_kernel;
-  if (stencil.axes == 2 && !stencil.limited() && stencil.form == Form::density && stencil.plain)
-    return varying_kernel;
-  return *std::array{&staged_line_kernel, &staged_strip_kernel,
-                     &staged_plane_kernel}[stencil.axes - 1];
+const FusedKernel& kernel_of(Driver driver) {
+  static const std::map<Driver, const FusedKernel*> kernels{
+      {Driver::line, &line_kernel},
+      {Driver::patch, &patch_kernel},
+      {Driver::strip, &strip_kernel},
+      {Driver::plane, &plane_kernel},
+      {Driver::limited_strip, &limited_strip_kernel},
+      {Driver::varying_strip, &varying_kernel},
+      {Driver::staged_line, &staged_line_kernel},
+      {Driver::staged_strip, &staged_strip_kernel},
+      {Driver::staged_plane, &staged_plane_kernel}};
+  return *kernels.at(driver);
 }
 
-/// The rim of a larger tile suits patches too.
-const FusedKernel& fused_kernel(const Pass& pass, const Launch& launch) {
-  const FusedKernel& usual = fused_kernel(pass.stencil, pass.extent, launch);
-  const Index cells = pass.target.volume() - pass.hole.volume();
-  return &usual == &strip_kernel && !pass.hole.empty() && fits_registers(cells, launch)
-             ? patch_kernel
-             : usual;
+bool is_small(const Index3& extents, const Launch& launch) {
+  const bool thin = std::min(extents[0], extents[1]) < 32;
+  return !thin && fits_registers(Box{{}, extents}.volume(), launch);
 }
 
-/// A single upwind step has nothing to gain from a fused kernel.
-bool takes_plain_kernel(const Stencil& stencil, Index steps) {
-  return !stencil.limited() && stencil.plain && steps < 2;
+/// The rim of a larger tile is small too.
+bool is_small(const Pass& pass, const Launch& launch) {
+  return is_small(pass.extent, launch) ||
+         (!pass.hole.empty() && fits_registers(pass.target.volume() - pass.hole.volume(), launch));
 }
 
 class Queues {
@@ -151,35 +149,37 @@ class CudaDevice final : public Device {
 
   [[nodiscard]] Kernel kernel(const Stencil& stencil, const Index3& extents,
                               Index most_steps) const override {
-    const FusedKernel& fused = fused_kernel(stencil, extents, launch());
-    if (&fused == &patch_kernel)
-      most_steps = std::min(most_steps, patch_depth(Box{{}, extents}.volume(), launch()));
-    const int depth = fused.depth(
-        stencil, std::min(most_steps, stencil.useful_depth(operations_per_byte_)), launch());
-    if (takes_plain_kernel(stencil, depth))
-      return {"one step", "256 threads a block", 1,
-              operations_a_second_ / operations_per_byte_ / 16};
-    return {fused.name, fused.shape, depth, 0.4 * operations_a_second_ / stencil.operations()};
+    const bool small = is_small(extents, launch());
+    if (const FusedMatch* const match = fused_match(true, stencil, most_steps, small)) {
+      const FusedKernel& fused = kernel_of(match->driver);
+      if (match->small_only)
+        most_steps = std::min(most_steps, patch_depth(Box{{}, extents}.volume(), launch()));
+      const int depth = fused.depth(
+          stencil, std::min(most_steps, stencil.useful_depth(operations_per_byte_)), launch());
+      if (fused_match(true, stencil, depth, small) != nullptr)
+        return {match->name, fused.shape, depth, 0.4 * operations_a_second_ / stencil.operations()};
+    }
+    const double bytes_a_second = operations_a_second_ / operations_per_byte_;
+    if (!stencil.remaps()) return {"one step", "256 threads a block", 1, bytes_a_second / 16};
+    return {.name = "plain remap",
+            .shape = "a launch for each sweep",
+            .rate = bytes_a_second / (56 * stencil.axes),
+            .needs_scratch = true};
   }
 
   void advance(const Pass& pass, Queue queue) override {
     const Launch where = launch(queue);
-    const bool plain = takes_plain_kernel(pass.stencil, pass.steps);
-    const auto start = plain ? launch_one_step : fused_kernel(pass, where).launch;
-    if (pass.stencil.axes == 2 && !plain) {
+    const FusedMatch* const match =
+        fused_match(true, pass.stencil, pass.steps, is_small(pass, where));
+    const auto start = match != nullptr        ? kernel_of(match->driver).launch
+                       : pass.stencil.remaps() ? launch_remap
+                                               : launch_one_step;
+    if (pass.stencil.axes == 2 && match != nullptr) {
       start(pass, where);
     } else {
       for (const Box& box : pass.boxes()) start(pass.only(box), where);
     }
     check(cudaGetLastError(), "launching an advection kernel");
-  }
-
-  void blend(std::span<double> to, std::span<const double> earlier, std::span<const double> later,
-             double weight) override {
-    for (const auto level : {earlier, later})
-      BlockCopy::run(std::ssize(to)).require_within(to, level);
-    launch_blend(to, earlier.data(), later.data(), weight, launch());
-    check(cudaGetLastError(), "launching the kernel that blends the flow");
   }
 
   void sum_products(const Products& products, Queue queue) override {

@@ -23,9 +23,8 @@ struct Launch {
 /// Whether the current GPU runs code that may start early.
 bool code_starts_early();
 
-/// A kernel that takes several steps per pass.
+/// One driver of ../fused_kernels.hpp.
 struct FusedKernel {
-  const char* name;
   const char* shape;
   /// The greatest depth, of at most `most_steps`, that it offers; 0 if none.
   int (*depth)(const Stencil& stencil, Index most_steps, const Launch& launch);
@@ -41,14 +40,12 @@ bool fits_registers(Index cells, const Launch& launch);
 Index patch_depth(Index cells, const Launch& launch);
 /// Upwind, of a density in varying flow, with two moving axes.
 extern const FusedKernel varying_kernel;
-/// Every other case; see staged/stages.cuh. Uniform flow along two axes has a driver of its own.
+/// The rest; see staged/stages.cuh. Uniform flow along two axes has a driver of its own.
 extern const FusedKernel staged_line_kernel, staged_strip_kernel, limited_strip_kernel,
     staged_plane_kernel;
 
 void launch_one_step(const Pass& pass, const Launch& launch);
-
-void launch_blend(std::span<double> to, const double* earlier, const double* later, double weight,
-                  const Launch& launch);
+void launch_remap(const Pass& pass, const Launch& launch);
 
 void launch_copy_blocks(double* to, const double* from, std::span<const BlockCopy> blocks,
                         const Launch& launch);

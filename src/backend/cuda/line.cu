@@ -122,7 +122,7 @@ void launch_any_lines(const Pass& pass, const Launch& launch) {
 }  // namespace
 
 const FusedKernel line_kernel{
-    "line", "a warp holds up to 1,504 cells in registers",
+    "a warp holds up to 1,504 cells in registers",
     [](const Stencil& /*stencil*/, Index most_steps, const Launch& /*launch*/) {
       return static_cast<int>(std::min<Index>(most_steps, full_depth));
     },

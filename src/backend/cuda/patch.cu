@@ -132,7 +132,7 @@ Index patch_depth(Index cells, const Launch& launch) {
 }
 
 const FusedKernel patch_kernel{
-    "patch", "a block holds up to 128 x 160 cells in registers",
+    "a block holds up to 128 x 160 cells in registers",
     [](const Stencil& /*stencil*/, Index most_steps, const Launch& /*launch*/) {
       return static_cast<int>(std::min<Index>(most_steps, 48));
     },

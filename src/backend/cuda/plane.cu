@@ -93,7 +93,7 @@ using PlaneDepths = Depths<8, 4, 2>;
 
 }  // namespace
 
-const FusedKernel plane_kernel{"plane", "a block of 256 threads streams patches of 64 x 40 cells",
+const FusedKernel plane_kernel{"a block of 256 threads streams patches of 64 x 40 cells",
                                PlaneDepths::at_most, [](const Pass& pass, const Launch& launch) {
                                  PlaneDepths::with(pass.steps, [&](auto depth) {
                                    launch_planes<5, 8, depth()>(pass, launch);

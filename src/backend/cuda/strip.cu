@@ -116,7 +116,7 @@ using StripDepths = Depths<24, 16, 8, 4, 2>;
 }  // namespace
 
 const FusedKernel strip_kernel{
-    "strip", "two warps stream down a strip 256 cells wide", StripDepths::at_most,
+    "two warps stream down a strip 256 cells wide", StripDepths::at_most,
     [](const Pass& pass, const Launch& launch) {
       StripDepths::with(pass.steps, [&](auto depth) { launch_strips<depth()>(pass, launch); });
     }};

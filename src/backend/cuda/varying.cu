@@ -177,7 +177,7 @@ using VaryingDepths = Depths<10, 8, 4, 2>;
 }  // namespace
 
 const FusedKernel varying_kernel{
-    "varying strip", "a warp streams down a strip 128 cells wide", VaryingDepths::at_most,
+    "a warp streams down a strip 128 cells wide", VaryingDepths::at_most,
     [](const Pass& pass, const Launch& launch) {
       VaryingDepths::with(pass.steps, [&](auto depth) { launch_varying<depth()>(pass, launch); });
     }};

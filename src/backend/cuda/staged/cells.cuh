@@ -85,36 +85,11 @@ __device__ std::array<double, Count> scaled(const std::array<double, Count>& c, 
   return each<Count>([&](int i) { return factor * c[i]; });
 }
 
-/// For a sweep along an axis: the area of the thread's row r, so many layers back.
-template <int Axis, class View>
-__device__ auto row_along(const View& view, int back, int r) {
-  if constexpr (Axis == 1 && !View::plain) {
-    return view.area(back, r);
-  } else {
-    return Flat{};
-  }
-}
-
-/// What crosses the ends of a thread's cells along an axis, as shares of those cells.
-template <int Axis, class View, std::size_t Count>
-__device__ auto per_areas(const View& view, int back,
-                          const std::array<Sides<double>, Count>& crossing) {
-  return each<Count>(
-      [&](int i) { return per_area(crossing[i], row_along<Axis>(view, back, i / View::width)); });
-}
-
 /// From the values at the lower ends and those at the upper.
 template <std::size_t Count>
 __device__ Ends<Count> ends_of(const std::array<double, Count>& below,
                                const std::array<double, Count>& above) {
   return each<Count>([&](int i) { return Sides<double>{below[i], above[i]}; });
-}
-
-/// The end of a step with sources or decay.
-template <std::size_t Count>
-__device__ auto closed(const std::array<double, Count>& q, double keep,
-                       const std::array<double, Count>& gain) {
-  return each<Count>([&](int i) { return fma(keep, q[i], gain[i]); });
 }
 
 /// A range of layers, counted from another. Ends that are too far away to matter are brought

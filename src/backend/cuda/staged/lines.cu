@@ -11,7 +11,6 @@ constexpr int warps = 4;
 template <int Width>
 struct LineView {
   static constexpr int axes = 1, width = Width;
-  static constexpr bool plain = true;  // a line has no rows
   const Pass& pass;
   Edges along;
   LaneCells<Width + 1> courant{};
@@ -48,17 +47,11 @@ __global__ void __launch_bounds__(warps* warp_size)
     const double* const courant = pass.courant[0] + start;
     view.courant = followed_by(load_run<Width>(courant), courant[Width]);
   }
-  const bool closes = Stage::varying && !pass.stencil.plain;
-  const bool emits = closes && !pass.emitting.empty();
   Stage stage{};
 #pragma unroll 1
   for (int step = 0; step < pass.steps; ++step) {
     view.factor = pass.factor[step];
     u = stage.template exchange<false>(u, view);
-    if (!closes) continue;
-    rarely();
-    u = closed(u, pass.stencil.keep,
-               emits ? load_run<Width>(pass.gain + start) : LaneCells<Width>{});
   }
   store_run(pass.out + start, u,
             cells_within<Width>(x, xs.stored_lo(window), xs.stored_hi(window)));
@@ -73,7 +66,7 @@ void launch_lines(const Pass& pass, const Launch& launch) {
       <<<divide_up(tasks, warps), warps * warp_size, 0, launch.stream>>>(xs, pass);
 }
 
-template <Scheme S, bool Uniform, bool Plain>
+template <Scheme S, bool Uniform>
 struct Shape {
   static constexpr int count = 8;
 };
@@ -81,7 +74,7 @@ struct Shape {
 }  // namespace
 
 const FusedKernel staged_line_kernel{
-    "staged line", "a warp holds 256 cells in registers",
+    "a warp holds 256 cells in registers",
     [](const Stencil& stencil, Index most_steps, const Launch& /*launch*/) {
       const int deepest = std::array{24, 8, 6}[reach_of(stencil.scheme) - 1];
       return static_cast<int>(std::min<Index>(most_steps, deepest));

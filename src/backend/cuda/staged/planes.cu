@@ -47,15 +47,13 @@ struct RowMemory {
   static constexpr int bytes_for(int rows) { return rows * bytes + ring(1).bytes; }
 };
 
-template <int Rows, class Memory, bool Plain>
+template <int Rows, class Memory>
 struct PlaneView {
   static constexpr int axes = 3, width = cuda::width, count = Rows * width;
-  static constexpr bool plain = Plain;
   const Pass& pass;
   std::array<Edges, 3> edges_along;
   /// The lane's place in the memory of its first row, and each ring's newest slot.
   unsigned place;
-  const RowArea* first_row;
   std::array<unsigned, 4> newest{};
   /// The planes by which this step follows the first.
   int late = 0;
@@ -65,10 +63,6 @@ struct PlaneView {
   template <int Axis>
   __device__ Edges edges() const {
     return edges_along[Axis];
-  }
-  __device__ RowArea area(int /*back*/, int r) const {
-    const double2 pair = __ldg(reinterpret_cast<const double2*>(first_row + r));
-    return {pair.x, pair.y};
   }
   __device__ unsigned slot(int array, int planes_on) const {
     return place + Memory::start(array) + Memory::ring(array).after(newest[array], planes_on);
@@ -118,16 +112,6 @@ struct PlaneView {
   }
 };
 
-/// What the sources add to a thread's rows of a plane, of which `wanted` has a bit for each.
-template <int Rows>
-__device__ LaneCells<Rows * width> load_gains(const Pass& pass, Index start, unsigned wanted) {
-  const auto rows = each<Rows>([&](int r) {
-    return wanted >> r & 1 ? load_run<width>(pass.gain + start + r * pass.stride[1])
-                           : LaneCells<width>{};
-  });
-  return each<Rows * width>([&](int i) { return rows[i / width][i % width]; });
-}
-
 template <class Stage, class Shape, bool Reversed>
 __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
     advance_patches(Windows xs, Windows ys, Windows zs, const __grid_constant__ Pass pass) {
@@ -154,15 +138,12 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
   const int end = whole(zs.stored_hi(window.z) - origin + lag);
   const int2 present = relative_range(0, pass.extent[2], origin);
   const int2 inside = relative_range(pass.bounds.lo[2], pass.bounds.hi[2], origin);
-  const int2 emitting = relative_range(pass.emitting.lo[2], pass.emitting.hi[2], origin);
-  const unsigned emitting_rows = cells_within<rows>(y, pass.emitting.lo[1], pass.emitting.hi[1]);
 
-  PlaneView<rows, Memory, Shape::plain> view{
+  PlaneView<rows, Memory> view{
       pass,
       {Edges::of<width>(x, pass.bounds, 0),
        Edges::of<rows + 2 * Stage::reach>(y - Stage::reach, pass.bounds, 1)},
-      whole(threadIdx.y * rows * Memory::bytes + lane() * sizeof(double2)),
-      pass.rows + y};
+      whole(threadIdx.y * rows * Memory::bytes + lane() * sizeof(double2))};
   Index start = pass.offset({x, y, origin + first});
   const auto request = [&](int z, int planes_on) {
 #pragma unroll
@@ -198,13 +179,6 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, Shape::blocks)
       view.factor = pass.factor[step];
       view.edges_along[2] = Edges::of_layer(z - view.late, inside.x, inside.y);
       u = stages[step].template exchange<Reversed>(u, view);
-      if constexpr (!view.plain) {
-        const int back = view.late + Stage::lag;
-        const bool emits = z - back >= emitting.x && z - back < emitting.y;
-        u = closed(
-            u, pass.stencil.keep,
-            load_gains<rows>(pass, start - back * pass.stride[2], emits ? emitting_rows : 0));
-      }
     }
     double* const out = pass.out + start - lag * pass.stride[2];
     const unsigned mask = z >= lag ? whole(stored) : 0;
@@ -237,25 +211,15 @@ void launch_patches_as(const Pass& pass, const Launch& launch) {
       xs, ys, zs, pass);
 }
 
-/// For the steps that are left over, where the one-step kernel cannot take them.
-template <class Shape>
-struct OneStep : Shape {
-  static constexpr int depth = 1;
-};
-
 template <class Stage, class Shape>
 void launch_patches(const Pass& pass, const Launch& launch) {
   static_assert(!Stage::splits || Shape::depth == 1, "a step's order of sweeps is the pass's");
-  if constexpr (Shape::depth > 1 && !Shape::plain) {
-    if (pass.steps == 1) return launch_patches_as<Stage, OneStep<Shape>, false>(pass, launch);
-  }
   if (pass.reversed(0)) return launch_patches_as<Stage, Shape, Stage::splits>(pass, launch);
   launch_patches_as<Stage, Shape, false>(pass, launch);
 }
 
-template <Scheme S, bool Uniform, bool Plain>
+template <Scheme S, bool Uniform>
 struct Shape {
-  static constexpr bool plain = Plain;
   static constexpr int rows = Uniform || S == Scheme::upwind ? 4 : reach_of(S) == 2 ? 3 : 2;
   static constexpr int count = rows * width;
   static constexpr int warps = 8, blocks = Uniform && reach_of(S) == 2 ? 2 : 1;
@@ -265,7 +229,7 @@ struct Shape {
 }  // namespace
 
 const FusedKernel staged_plane_kernel{
-    "staged plane", "a block streams patches 64 cells wide",
+    "a block streams patches 64 cells wide",
     [](const Stencil& stencil, Index most_steps, const Launch& /*launch*/) {
       with_stage<Shape>(stencil, [&](auto /*stage*/, auto shape) {
         most_steps = most_steps < shape.depth ? 1 : shape.depth;

@@ -11,12 +11,11 @@
 //   edges<Axis>()             for the thread's columns; its rows and those around; or the new layer
 //   faces<Axis>(back)         the Courant numbers below the cells, so many layers back
 //   ends<Axis>(back)          likewise below and above them, along an axis within a layer
-//   plain, area(back, r)      see Stencil::plain; unless it is, the area of the thread's row r
 //   with_rows_around<N>(u)    in 3D: with N rows of other warps at each end
 //
 // A stage says what it needs of its driver: the layers that it `reach`es back and `lag`s, whether
 // the flow is `varying`, whether the step `splits` into sweeps, whether it `reads_ends` along a
-// row, and how often it `exchanges` rows between warps. Sources and decay are the driver's.
+// row, and how often it `exchanges` rows between warps.
 
 #include "backend/cuda/staged/sweeps.cuh"
 
@@ -32,9 +31,8 @@ __device__ auto all_faces(const View& view, int back, const std::array<double, C
     for (int i = 0; i < Count; ++i) c[i][axis] = ends[i];
   };
   set(0, view.template ends<0>(back));
-  if constexpr (View::axes == 3) set(1, per_areas<1>(view, back, view.template ends<1>(back)));
-  if constexpr (View::axes > 1)
-    set(View::axes - 1, per_areas<View::axes - 1>(view, back, ends_of(below, above)));
+  if constexpr (View::axes == 3) set(1, view.template ends<1>(back));
+  if constexpr (View::axes > 1) set(View::axes - 1, ends_of(below, above));
   return c;
 }
 
@@ -61,7 +59,7 @@ class UpwindStage {
     if constexpr (View::axes == 3) {
       const auto rows = view.template with_rows_around<1>(q);
       const auto across = view.template ends<1>(back);
-      drain<1>(m, view, each<Count>([&](int i) {
+      drain(m, each<Count>([&](int i) {
                  return Sides<double>{upwind_flux(across[i].below, rows[i], q[i]),
                                       upwind_flux(across[i].above, q[i], rows[i + 2 * width])};
                }));
@@ -70,7 +68,7 @@ class UpwindStage {
     if constexpr (View::axes > 1) {
       between = view.template faces<View::axes - 1>(0);
       const Cells leaves = each<Count>([&](int i) { return upwind_flux(between[i], q[i], u[i]); });
-      drain<View::axes - 1>(m, view, ends_of(std::exchange(entered_, leaves), leaves));
+      drain(m, ends_of(std::exchange(entered_, leaves), leaves));
     }
     if constexpr (F == Form::ratio) {
       const auto all = all_faces(view, back, std::exchange(lower_faces_, between), between);
@@ -80,9 +78,7 @@ class UpwindStage {
   }
 
  private:
-  template <int Axis, class View>
-  __device__ static void drain(Cells& m, const View& view, const Ends<Count>& crossing) {
-    const Ends<Count> flux = per_areas<Axis>(view, lag, crossing);
+  __device__ static void drain(Cells& m, const Ends<Count>& flux) {
     m = each<Count>([&](int i) { return drained_cell(m[i], flux[i].below, flux[i].above); });
   }
 
@@ -105,13 +101,13 @@ class UpwindStage {
   Cells q_, entered_, lower_faces_;
 };
 
-/// A limited scheme in varying flow. The sweeps within a layer are taken as it comes, or on a
-/// reversed step as it leaves.
-template <Scheme S, Form F, int Count>
-class SplitStage {
+/// A limited scheme in varying flow; `Remap` is a FusedRemap. The sweeps within a layer are taken
+/// as it comes, or on a reversed step as it leaves.
+template <class Remap, int Count>
+class RemapStage {
  public:
   using Cells = LaneCells<Count>;
-  static constexpr int reach = reach_of(S), lag = reach, exchanges = carries_volume(S) ? 2 : 1;
+  static constexpr int reach = reach_of(Remap::scheme), lag = reach, exchanges = reach;
   static constexpr bool varying = true, splits = true, reads_ends = true;
 
   template <bool Reversed, class View>
@@ -123,54 +119,51 @@ class SplitStage {
       above = view.template faces<last>(-1);
     }
     const auto c = all_faces(view, 0, below, above);
-    Layer u =
-        each<Count>([&](int i) { return Cell::start(q[i], c[i], F, view.pass.stencil.lead); });
+    Layer u = each<Count>([&](int i) { return Cell::start(q[i], divergence(c[i], Reversed)); });
 
-    if constexpr (!Reversed) sweep_within<0>(u, view, each<Count>([&](int i) { return c[i][0]; }));
+    if constexpr (!Reversed)
+      sweep_within<0, true>(u, view, each<Count>([&](int i) { return c[i][0]; }));
     if constexpr (!Reversed && last == 2) sweep_within<1>(u, view, view.template ends<1>(0));
     if constexpr (last > 0)
-      sweep_between(u, view, each<Count>([&](int i) { return c[i][last]; }), above);
+      sweep_between<Reversed>(u, view, each<Count>([&](int i) { return c[i][last]; }), above);
     if constexpr (Reversed && last == 2) sweep_within<1>(u, view, view.template ends<1>(lag));
     if constexpr (Reversed) sweep_within<0>(u, view, view.template ends<0>(lag));
-    return each<Count>([&](int i) { return u[i].result(F); });
+    return each<Count>([&](int i) { return u[i].result(); });
   }
 
  private:
-  using Cell = SweptCell<S, double>;
+  using Cell = typename Remap::template Cell<double>;
+  using HalfSwept = typename Remap::template HalfSwept<double>;
   using Layer = std::array<Cell, Count>;
 
-  template <int Axis, class View>
-  __device__ static void sweep_within(Layer& u, const View& view, const Ends<Count>& faces) {
-    const Ends<Count> c = per_areas<Axis>(view, 0, faces);
-    const Cells s = each<Count>([&](int i) { return u[i].s; });
-    const Cells room = each<Count>([&](int i) { return u[i].room(c[i]); });
-    Ends<Count> flux;
+  template <int Axis, bool First = false, class View>
+  __device__ static void sweep_within(Layer& u, const View& view, const Ends<Count>& c) {
+    const Offers<Remap, Count> offers = each<Count>([&](int i) { return u[i].offer(c[i]); });
+    Ends<Count> crossing;
     if constexpr (Axis == 0) {
-      flux = fluxes_along_warp<S, Count>(view, s, room, c);
+      crossing = crossings_along_warp<Remap, First, Count>(view, offers, c);
     } else {
-      flux = per_areas<Axis>(view, 0, fluxes_across_warps<S, Count>(view, s, room, faces));
+      crossing = crossings_across_warps<Remap, Count>(view, offers, c);
     }
-    u = each<Count>([&](int i) { return u[i].spread(c[i]).drained(flux[i]); });
+    u = each<Count>([&](int i) { return HalfSwept::of(u[i], c[i]).swept(crossing[i]); });
   }
 
   /// Puts the layer that is held back longest in the place of `u`.
-  template <class View>
+  template <bool First, class View>
   __device__ void sweep_between(Layer& u, const View& view, const Ends<Count>& c,
                                 const Cells& above) {
-    const Cells s = each<Count>([&](int i) { return u[i].s; });
-    const Cells room = each<Count>([&](int i) { return u[i].room(c[i]); });
-    // The divergence of this sweep is counted now, which spares holding the lower faces.
-    const Layer old = held_.push(each<Count>([&](int i) { return u[i].spread(c[i]); }));
-    const auto flux = per_areas<View::axes - 1>(
-        view, lag,
-        fluxes_between_layers<S, Count>(view, lines_, s, room, upper_faces_.push(above)));
-    u = each<Count>([&](int i) { return old[i].drained(flux[i]); });
+    const Offers<Remap, Count> offers = each<Count>([&](int i) { return u[i].offer(c[i]); });
+    // The air is swept now, which spares holding the lower faces.
+    const auto old = held_.push(each<Count>([&](int i) { return HalfSwept::of(u[i], c[i]); }));
+    const auto crossing = crossings_between_layers<Remap, First, Count>(view, lines_, offers,
+                                                                        upper_faces_.push(above));
+    u = each<Count>([&](int i) { return old[i].swept(crossing[i]); });
   }
 
   // The compiler keeps only those parts of these that the order of the sweeps needs.
-  Delay<Layer, lag> held_;
+  Delay<std::array<HalfSwept, Count>, lag> held_;
   Delay<Cells, lag> upper_faces_;
-  std::array<FluxLine<S>, Count> lines_;
+  std::array<CrossingLine<Remap>, Count> lines_;
 };
 
 /// A limited scheme in uniform flow, which is positive along every axis.
@@ -239,26 +232,25 @@ Windows windows_along(int axis, const Pass& pass, int size) {
 
 /// Calls `work(stage, shape)` with the type of a stencil's stage, and the shape that a driver has
 /// chosen for it.
-template <template <Scheme, bool Uniform, bool Plain> class Shape, class Work>
+template <template <Scheme, bool Uniform> class Shape, class Work>
 void with_varying_stage(const Stencil& stencil, Work work) {
-  with_scheme(stencil, [&](auto scheme) {
-    constexpr Scheme chosen = scheme();
-    with_constant<true, false>(stencil.plain, [&](auto plain) {
-      using Chosen = Shape<chosen, false, plain()>;
-      with_form(stencil, [&](auto form) {
-        work(std::conditional<chosen == Scheme::upwind, UpwindStage<form(), Chosen::count>,
-                              SplitStage<chosen, form(), Chosen::count>>{},
-             Chosen{});
-      });
+  if (stencil.remaps()) {
+    return with_fused_remap(stencil, [&](auto remap) {
+      using Chosen = Shape<remap.scheme, false>;
+      work(std::type_identity<RemapStage<decltype(remap), Chosen::count>>{}, Chosen{});
     });
+  }
+  with_form(stencil, [&](auto form) {
+    using Chosen = Shape<Scheme::upwind, false>;
+    work(std::type_identity<UpwindStage<form(), Chosen::count>>{}, Chosen{});
   });
 }
 
-template <template <Scheme, bool Uniform, bool Plain> class Shape, class Work>
+template <template <Scheme, bool Uniform> class Shape, class Work>
 void with_stage(const Stencil& stencil, Work work) {
-  if (!stencil.uniform) return with_varying_stage<Shape>(stencil, work);
+  if (!stencil.uniform()) return with_varying_stage<Shape>(stencil, work);
   with_limiter(stencil, [&](auto scheme) {
-    using Chosen = Shape<scheme(), true, true>;
+    using Chosen = Shape<scheme(), true>;
     work(std::type_identity<UniformStage<scheme(), Chosen::count>>{}, Chosen{});
   });
 }

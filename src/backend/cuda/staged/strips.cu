@@ -23,20 +23,17 @@ constexpr int width = 4;
 using Cells = LaneCells<width>;
 
 /// A row's slot has its cells, the faces above it, and the faces along it, of which there is one
-/// more; then its area. These are the bytes at which they start.
+/// more. These are the bytes at which they start.
 constexpr int row_bytes = warp_size * sizeof(Cells);
 enum Part { cells_part = 0, above_part = row_bytes, along_part = 2 * row_bytes };
-constexpr int area_part = 3 * row_bytes + 16;
 constexpr int slot_bytes = 3 * row_bytes + 32;
 
 /// Where a row keeps a pair of cells. Eight lanes are served at once, and this spreads their runs
 /// over all the banks.
 __device__ unsigned place(unsigned pair) { return (pair ^ (pair >> 3 & 1)) * sizeof(double2); }
 
-template <bool Plain>
 struct StripView {
   static constexpr int axes = 2, width = cuda::width;
-  static constexpr bool plain = Plain;
   const Pass& pass;
   Ring ring;
   double factor;
@@ -44,12 +41,7 @@ struct StripView {
   /// The lane's first pair in the new row's slot, and how far on the next lane's is.
   unsigned at;
   unsigned to_next_lane;
-  /// How far the slot's area is from that pair.
-  unsigned to_area;
 
-  __device__ RowArea area(int back, int /*r*/) const {
-    return shared<RowArea>(ring.after(at, -back) + to_area);
-  }
   template <int Axis>
   __device__ Edges edges() const {
     return edges_along[Axis];
@@ -79,7 +71,7 @@ struct StripView {
 };
 
 /// Brings a strip into the ring, a turn's rows at a time. The warps share them out.
-template <int Rows, bool Plain>
+template <int Rows>
 struct Feed {
   const Pass& pass;
   Ring ring;
@@ -103,8 +95,6 @@ struct Feed {
     bring(row < rows, along_part, along);
     request_pair(row < rows && first_lane, slot + along_part + row_bytes,
                  along + warp_size * width);
-    // Unlike the arrays, the areas go on beyond the tile.
-    if (!Plain) request_pair(first_lane, slot + area_part, &pass.rows[static_cast<int>(row)].area);
   }
 
   __device__ void request() {
@@ -115,23 +105,6 @@ struct Feed {
     from += Rows * pass.stride[1];
     to = ring.after(to, Rows);
     y += Rows;
-  }
-};
-
-/// What the sources add to a strip's rows. Most rows have none, so it goes by no ring.
-struct Gains {
-  const double* first_row;
-  Index stride;
-  int2 rows;
-
-  __device__ static Gains of(const Strips::Task& task, const Pass& pass) {
-    const Box& box = pass.emitting;
-    const bool in_plane = task.z >= box.lo[2] && task.z < box.hi[2];
-    return {pass.gain + pass.offset({task.x, task.y, task.z}), pass.stride[1],
-            relative_range(box.lo[1], in_plane ? box.hi[1] : box.lo[1], task.y)};
-  }
-  __device__ Cells at(int y) const {
-    return y >= rows.x && y < rows.y ? load_run<width>(first_row + y * stride) : Cells{};
   }
 };
 
@@ -148,7 +121,7 @@ struct Spacing {
 };
 
 /// One warp's part in a piece of a strip. Rows are counted from the first that is stored.
-template <class Stage, int Rows, bool Plain, bool Reversed>
+template <class Stage, int Rows, bool Reversed>
 __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int step) {
   using Space = Spacing<Stage, Rows>;
   const Ring ring = Space::ring(pass.steps);
@@ -156,7 +129,7 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   const int first = Space::first(pass.steps);
   const int2 inside = relative_range(pass.bounds.lo[1], pass.bounds.hi[1], task.y);
   const Index3 first_pair{task.x - lane() * (width - 2), task.y + first, task.z};
-  Feed<Rows, Plain> feed{pass,          ring,
+  Feed<Rows> feed{pass,          ring,
                          step,          pass.offset(first_pair),
                          place(lane()), static_cast<unsigned>(first_pair[1])};
   const auto end_turn = [] {
@@ -177,14 +150,12 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   idle_until(Space::first(steps_left) - Rows + 1);
 
   Stage stage{};
-  StripView<Plain> view{pass,
+  StripView view{pass,
                         ring,
                         pass.factor[step],
                         {Edges::of<width>(task.x, pass.bounds, 0)},
                         ring.slot(y - first) + place(2 * lane()),
-                        whole(place(2 * lane() + 2) - place(2 * lane())),
-                        whole(area_part - place(2 * lane()))};
-  const Gains gains = Plain ? Gains{} : Gains::of(task, pass);
+                        whole(place(2 * lane() + 2) - place(2 * lane()))};
   const unsigned stored = whole(task.stored);
   double* out = pass.out + pass.offset({task.x, task.y + y - Stage::lag, task.z});
 #pragma unroll 1
@@ -193,9 +164,7 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
 #pragma unroll
     for (int r = 0; r < Rows; ++r, ++y) {
       view.edges_along[1] = Edges::of_layer(y, inside.x, inside.y);
-      const Cells gain = Plain ? Cells{} : gains.at(y - Stage::lag);
-      const Cells u = stage.template exchange<Reversed>(view.read(0, cells_part), view);
-      view.replace(Stage::lag, Plain ? u : closed(u, pass.stencil.keep, gain));
+      view.replace(Stage::lag, stage.template exchange<Reversed>(view.read(0, cells_part), view));
       view.at = ring.after(view.at, 1);
     }
     // Not unrolled, since the two orders' loops only just fit the instruction cache together.
@@ -225,7 +194,7 @@ struct Shares {
   Index size;
 };
 
-template <class Stage, int Rows, bool Plain, bool Reversed>
+template <class Stage, int Rows, bool Reversed>
 __device__ void stream_share(const Shares& shares, const Pass& pass, int step) {
   // Only `at` lasts through a piece, which has no registers to spare.
 #pragma unroll 1
@@ -246,7 +215,7 @@ __device__ void stream_share(const Shares& shares, const Pass& pass, int step) {
     const Strips::Task task{x, cells_within<width>(x, xs.stored_lo(window), xs.stored_hi(window)),
                             box.lo[1] + first - top, static_cast<int>(at - first),
                             box.lo[2] + strip / xs.count()};
-    stream_piece<Stage, Rows, Plain, Reversed>(task, pass, step);
+    stream_piece<Stage, Rows, Reversed>(task, pass, step);
   }
 }
 
@@ -258,9 +227,9 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, 1)
   await_kernel_before();
   if constexpr (Stage::splits) {
     if (pass.reversed(step))
-      return stream_share<Stage, Shape::rows, Shape::plain, true>(shares, pass, step);
+      return stream_share<Stage, Shape::rows, true>(shares, pass, step);
   }
-  stream_share<Stage, Shape::rows, Shape::plain, false>(shares, pass, step);
+  stream_share<Stage, Shape::rows, false>(shares, pass, step);
 }
 
 template <class Stage, class Shape>
@@ -283,14 +252,13 @@ void launch_strips(const Pass& pass, const Launch& launch) {
   launch_early(kernel, divide_up(total, shares.size), threads, bytes, launch, shares, pass);
 }
 
-template <Scheme S, bool Uniform, bool Plain>
+template <Scheme S, bool Uniform>
 struct Shape {
-  static constexpr bool plain = Plain;
   static constexpr int count = width;
   /// Those of a turn. More save moves between registers, until the code outgrows its cache.
   static constexpr int rows = S == Scheme::upwind    ? 4
-                              : S == Scheme::vanleer ? (Plain ? 2 : 1)
-                              : reach_of(S) == 2     ? (Plain ? 3 : 2)
+                              : S == Scheme::vanleer ? 2
+                              : reach_of(S) == 2     ? 3
                                                      : 1;
   static constexpr int deepest = S == Scheme::upwind    ? 6
                                  : S == Scheme::vanleer ? 3
@@ -303,7 +271,7 @@ struct Shape {
 }  // namespace
 
 const FusedKernel staged_strip_kernel{
-    "staged strip", "a warp for each step streams down a strip 128 cells wide",
+    "a warp for each step streams down a strip 128 cells wide",
     [](const Stencil& stencil, Index most_steps, const Launch& launch) {
       with_varying_stage<Shape>(stencil, [&](auto stage, auto shape) {
         using Space = Spacing<typename decltype(stage)::type, shape.rows>;

@@ -1,48 +1,50 @@
 #pragma once
 
-// One limited sweep in varying flow, in the three ways that neighbours can lie: along a warp, in
-// the rows of other warps, and in the layers that stream by. Each gives the fluxes through the two
-// ends of every cell.
+// One sweep of a FusedRemap, in the three ways that neighbours can lie: along a warp, in the rows
+// of other warps, and in the layers that stream by. Each gives the tracer that crosses the two ends
+// of every cell.
 
 #include "backend/cuda/staged/cells.cuh"
+#include "backend/swept_cell.hpp"
 
 namespace windward::cuda {
 
-template <class Row>
-__device__ Sides<Row> sides_of(Row below, Row above) {
-  return {below, above};
-}
+template <class Remap>
+using Offer = typename Remap::template Offer<double>;
+template <class Remap, int Count>
+using Offers = std::array<Offer<Remap>, Count>;
 
 /// Takes a line's cells one after another.
-template <Scheme S>
-class FluxLine {
+template <class Remap>
+class CrossingLine {
  public:
-  static constexpr int reach = reach_of(S);
+  static constexpr int reach = reach_of(Remap::scheme);
 
-  /// Takes the next cell and the jump into it. Gives the fluxes of the cell `reach` before, whose
-  /// upper face has Courant number c and lies between those `rows`.
-  template <class Row>
-  __device__ Sides<double> push(double s, double jump, double room, double c, Sides<Row> rows) {
-    const auto jumps =
-        each<2 * reach - 1>([&](int k) { return k < 2 * reach - 2 ? jumps_.held[k] : jump; });
+  /// Takes the next cell and the jump into it. Gives the crossings of the cell `reach` before,
+  /// whose upper face has Courant number c.
+  template <bool First>
+  __device__ Sides<double> push(const Offer<Remap>& offer, double jump, double c) {
+    const auto jumps = followed_by(jumps_.held, jump);
     jumps_.push(jump);
-    const double flux = limited_flux<S, double>(c, {s_.push(s), s_.held[0]}, jumps,
-                                                {room_.push(room), room_.held[0]}, rows);
-    return {std::exchange(flux_, flux), flux};
+    const Offer<Remap> below = offers_.push(offer);
+    const double crossing = Remap::template crossing<First>(c, below, offers_.held[0], jumps);
+    return {std::exchange(crossing_, crossing), crossing};
   }
 
-  __device__ double newest() const { return s_.newest(); }
+  __device__ double newest() const { return offers_.newest().ratio; }
 
  private:
-  Delay<double, reach> s_, room_;
+  Delay<Offer<Remap>, reach> offers_;
   Delay<double, 2 * reach - 2> jumps_;
-  double flux_;
+  double crossing_;
 };
 
-template <Scheme S, int Count, class View>
-__device__ auto fluxes_along_warp(const View& view, LaneCells<Count> s,
-                                  const LaneCells<Count>& room, const Ends<Count>& c) {
+template <class Remap, bool First, int Count, class View>
+__device__ auto crossings_along_warp(const View& view, const Offers<Remap, Count>& own,
+                                     const Ends<Count>& c) {
   constexpr int width = View::width;
+  constexpr int side = reach_of(Remap::scheme) - 1;
+  LaneCells<Count> s = each<Count>([&](int i) { return own[i].ratio; });
   LaneCells<Count> before = left<width>(s);
   LaneCells<Count> jump = each<Count>([&](int i) { return s[i] - before[i]; });
   if (view.template edges<0>().near) {
@@ -55,26 +57,32 @@ __device__ auto fluxes_along_warp(const View& view, LaneCells<Count> s,
     }
   }
 
-  constexpr int side = reach_of(S) - 1;
+  // A shuffle is made even if nothing reads it.
   const auto jumps = with_neighbours<width, side, side>(jump);
-  const LaneCells<Count> room_before = carries_volume(S) ? left<width>(room) : room;
-  const LaneCells<Count> flux = each<Count>([&](int i) {
-    return limited_flux<S, double>(c[i].below, {before[i], s[i]}, jumps[i],
-                                   {room_before[i], room[i]});
+  LaneCells<Count> per_air = each<Count>([&](int i) { return own[i].per_air; });
+  LaneCells<Count> room = each<Count>([&](int i) { return own[i].room; });
+  if constexpr (!Remap::holds_unit_air(First)) per_air = left<width>(per_air);
+  if constexpr (side == 2) room = left<width>(room);
+  const LaneCells<Count> crossing = each<Count>([&](int i) {
+    return Remap::template crossing<First, double>(c[i].below, {before[i], per_air[i], room[i]},
+                                                   {s[i], own[i].per_air, own[i].room}, jumps[i]);
   });
-  const LaneCells<Count> flux_above = right<width>(flux);
-  return each<Count>([&](int i) { return Sides<double>{flux[i], flux_above[i]}; });
+  return ends_of(crossing, right<width>(crossing));
 }
 
-template <Scheme S, int Count, class View>
-__device__ auto fluxes_across_warps(const View& view, const LaneCells<Count>& own,
-                                    const LaneCells<Count>& own_room, const Ends<Count>& c) {
+template <class Remap, int Count, class View>
+__device__ auto crossings_across_warps(const View& view, const Offers<Remap, Count>& own,
+                                       const Ends<Count>& c) {
   constexpr int width = View::width;
-  constexpr int margin = reach_of(S) * width;
+  constexpr int reach = reach_of(Remap::scheme);
+  constexpr int margin = reach * width;
   constexpr int count = Count + 2 * margin;
-  auto s = view.template with_rows_around<reach_of(S)>(own);
+  auto s = view.template with_rows_around<reach>(each<Count>([&](int i) { return own[i].ratio; }));
+  const auto per_air =
+      view.template with_rows_around<reach, 1>(each<Count>([&](int i) { return own[i].per_air; }));
   auto room = s;
-  if constexpr (carries_volume(S)) room = view.template with_rows_around<reach_of(S), 1>(own_room);
+  if constexpr (reach == 3)
+    room = view.template with_rows_around<reach, 1>(each<Count>([&](int i) { return own[i].room; }));
   auto jump = each<count>([&](int i) { return i < width ? 0 : s[i] - s[i - width]; });
   if (view.template edges<1>().near) {
     const Edges edges = view.template edges<1>().met();
@@ -86,32 +94,29 @@ __device__ auto fluxes_across_warps(const View& view, const LaneCells<Count>& ow
   }
 
   // What a line gives before it is full goes unused, and so is not computed.
-  std::array<FluxLine<S>, width> lines{};
-  const auto flux = each<count>([&](int i) {
+  std::array<CrossingLine<Remap>, width> lines{};
+  const auto crossing = each<count>([&](int i) {
     const int cell = i - 2 * margin;
-    const int row = cell < 0 ? -1 : cell / width;
-    return lines[i % width].push(
-        s[i], jump[i], room[i], cell < 0 ? c[i % width].below : c[cell].above,
-        sides_of(row_along<1>(view, 0, row), row_along<1>(view, 0, row + 1)));
+    return lines[i % width].template push<false>({s[i], per_air[i], room[i]}, jump[i],
+                                                 cell < 0 ? c[i % width].below : c[cell].above);
   });
-  return each<Count>([&](int i) { return flux[i + 2 * margin]; });
+  return each<Count>([&](int i) { return crossing[i + 2 * margin]; });
 }
 
-/// Gives the fluxes of the layer `reach_of(S)` before this one, whose upper faces are `c`.
-template <Scheme S, int Count, class View>
-__device__ auto fluxes_between_layers(const View& view, std::array<FluxLine<S>, Count>& lines,
-                                      LaneCells<Count> s, const LaneCells<Count>& room,
-                                      const LaneCells<Count>& c) {
-  LaneCells<Count> jump = each<Count>([&](int i) { return s[i] - lines[i].newest(); });
+/// Gives the crossings of the layer a scheme's reach before this one, whose upper faces are `c`.
+template <class Remap, bool First, int Count, class View>
+__device__ auto crossings_between_layers(const View& view,
+                                         std::array<CrossingLine<Remap>, Count>& lines,
+                                         Offers<Remap, Count> offers, const LaneCells<Count>& c) {
+  LaneCells<Count> jump = each<Count>([&](int i) { return offers[i].ratio - lines[i].newest(); });
   if (const Edges edges = view.template edges<View::axes - 1>(); edges.near) {
     rarely();
     jump = {};
-    s = each<Count>([&](int i) { return edges.cell(0, s[i], view.pass.stencil.inflow); });
+#pragma unroll
+    for (Offer<Remap>& offer : offers)
+      offer.ratio = edges.cell(0, offer.ratio, view.pass.stencil.inflow);
   }
-  constexpr int axis = View::axes - 1;
-  const auto rows =
-      sides_of(row_along<axis>(view, reach_of(S), 0), row_along<axis>(view, reach_of(S) - 1, 0));
-  return each<Count>([&](int i) { return lines[i].push(s[i], jump[i], room[i], c[i], rows); });
+  return each<Count>([&](int i) { return lines[i].template push<First>(offers[i], jump[i], c[i]); });
 }
 
 }  // namespace windward::cuda

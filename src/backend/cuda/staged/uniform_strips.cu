@@ -66,7 +66,7 @@ void launch_uniform_strips(const Pass& pass, const Launch& launch) {
 }  // namespace
 
 const FusedKernel limited_strip_kernel{
-    "limited strip", "a warp streams down a strip 128 cells wide",
+    "a warp streams down a strip 128 cells wide",
     [](const Stencil& stencil, Index most_steps, const Launch& /*launch*/) {
       return most_steps < deepest(stencil.scheme) ? 1 : deepest(stencil.scheme);
     },
