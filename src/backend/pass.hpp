@@ -67,7 +67,7 @@ struct Pass {
 
   // Only the remap's plain kernel reads the rest. What a problem lacks is null.
 
-  /// A changing flow is `weight` of the way from `courant` to `later`.
+  /// The flow is `weight` of the way from `courant` to `later`. A steady one is both.
   std::array<const double*, 3> later{};
   double weight = 0;
   /// On a sphere: each cell's own air, by its row along storage axis 1.

@@ -55,7 +55,15 @@ WINDWARD_CELL double times_sign(double x, double y) {
 
 WINDWARD_CELL double choose(bool condition, double a, double b) { return condition ? a : b; }
 
-WINDWARD_CELL bool any_above(double a, double b) { return a > b; }
+/// Whether a comparison of Reals holds in any lane.
+template <class Real, class Condition>
+WINDWARD_CELL bool any_of(Condition condition) {
+  if constexpr (std::is_same_v<Real, double>) {
+    return condition;
+  } else {
+    return Real::any(condition);
+  }
+}
 
 template <class Real>
 WINDWARD_CELL Real load(const double* from) {

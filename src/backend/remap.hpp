@@ -25,18 +25,21 @@ class AirBudget {
   WINDWARD_CELL void add(Sides<Real> flux, bool long_axis) {
     needed_ = larger(needed_, lost_ + (long_axis ? divergence(flux) : 0.5 * twice_outflow(flux)));
     lost_ = lost_ + divergence(flux);
+    most_lost_ = larger(most_lost_, lost_);
     changed_ = changed_ + abs(divergence(flux));
   }
 
   /// Half of the step's expansion more than the cell's `own` air makes a divergent flow second
-  /// order. At the very limit of the step it takes a little more, so that no sweep empties it.
+  /// order. At the very limit of the step it takes more: enough for all that leaves it, with a margin
+  /// for rounding, and so much that no sweep leaves it empty.
   [[nodiscard]] WINDWARD_CELL Real first_air(Real own, bool divergent) const {
+    const Real margin = choose(changed_ > 0.0, own * bound_margin, Real(0.0));
     return larger(divergent ? fma(Real(0.5), lost_, own) : own,
-                  needed_ + smaller(changed_ * (1 / air_reserve), own * air_reserve));
+                  larger(needed_ + margin, most_lost_ + own * air_reserve));
   }
 
  private:
-  Real lost_ = 0.0, needed_ = 0.0, changed_ = 0.0;
+  Real lost_ = 0.0, most_lost_ = 0.0, needed_ = 0.0, changed_ = 0.0;
 };
 
 /// The air that a short sweep leaves in a cell, which bounds what a fifth-order scheme may take.

@@ -25,16 +25,15 @@ namespace windward {
 /// The air that crosses the face below each cell in a step.
 struct Fluxes {
   const double* earlier;
-  /// Null unless the flow changes. It is then `weight` of the way from one to the other.
+  /// The flow is `weight` of the way from one to the other. A steady one is both.
   const double* later;
   double weight;
   double factor;
 
   template <class Real>
   [[nodiscard]] WINDWARD_CELL Real at(Index offset) const {
-    Real flux = load<Real>(earlier + offset);
-    if (later != nullptr) flux = fma(Real(weight), load<Real>(later + offset) - flux, flux);
-    return factor * flux;
+    const Real flux = load<Real>(earlier + offset);
+    return factor * fma(Real(weight), load<Real>(later + offset) - flux, flux);
   }
 };
 
@@ -56,7 +55,12 @@ struct FirstAir {
   double* ratio;
 
   template <class Real>
-  WINDWARD_CELL void fill(Index offset, Index row) const {
+  struct Started {
+    Real air, ratio;
+  };
+
+  template <class Real>
+  [[nodiscard]] WINDWARD_CELL Started<Real> cell(Index offset, Index row) const {
     AirBudget<Real> budget;
     each<3>([&](int i) WINDWARD_LAMBDA {
       const auto& [fluxes, stride, is_long] = axes[i];
@@ -65,8 +69,13 @@ struct FirstAir {
     });
     const Real own = areas != nullptr ? areas[row] : 1.0;
     const Real first = budget.first_air(own, divergent);
-    if (ratio != nullptr) store(ratio + offset, load<Real>(q + offset) * (own / first));
-    store(air + offset, first);
+    return {first, ratio != nullptr ? load<Real>(q + offset) * (own / first) : Real(0.0)};
+  }
+
+  template <class Real>
+  WINDWARD_CELL void put(Index offset, Started<Real> cell) const {
+    store(air + offset, cell.air);
+    if (ratio != nullptr) store(ratio + offset, cell.ratio);
   }
 };
 
@@ -90,6 +99,11 @@ struct Sweep {
   const double* areas;
   const double* gain;
   double keep;
+
+  /// Whether `count` cells from a place, and those within their reach, lie inside the domain.
+  [[nodiscard]] WINDWARD_CELL bool is_clear(Index place, Index count, Index reach) const {
+    return place - reach >= lo && place + count + reach <= hi;
+  }
 };
 
 /// A line of cells along a sweep, counted from one of them. Face i is below cell i. The rules at
@@ -111,28 +125,37 @@ class Line {
   [[nodiscard]] WINDWARD_CELL Real ratio(int cell) const {
     return choose(inside(cell), read(sweep_.ratio, cell), Real(sweep_.inflow));
   }
-  /// A jump across an edge or a coast is zero.
-  [[nodiscard]] WINDWARD_CELL Real jump(int face) const {
-    // Beyond an edge, both are the last cell.
-    const Real jump = read(sweep_.ratio, face) - read(sweep_.ratio, face - 1);
-    if (sweep_.land == nullptr) return jump;
-    return choose(read(sweep_.land, face) + read(sweep_.land, face - 1) > 0.0, Real(0.0), jump);
+  /// Those at some faces in a row. A jump across an edge or a coast is zero.
+  template <int Count>
+  [[nodiscard]] WINDWARD_CELL auto jumps(int first) const {
+    // Beyond an edge, both cells are the last one.
+    const auto cells = [&](const double* array) WINDWARD_LAMBDA {
+      return each<Count + 1>([&](int i) WINDWARD_LAMBDA { return read(array, first - 1 + i); });
+    };
+    const auto ratio = cells(sweep_.ratio);
+    auto jumps = each<Count>([&](int i) WINDWARD_LAMBDA { return ratio[i + 1] - ratio[i]; });
+    if (sweep_.land == nullptr) return jumps;
+    const auto land = cells(sweep_.land);
+    return each<Count>([&](int i) WINDWARD_LAMBDA {
+      return choose(land[i] + land[i + 1] > 0.0, Real(0.0), jumps[i]);
+    });
   }
 
  private:
   WINDWARD_CELL static int near(Index distance) {
     return static_cast<int>(std::clamp(distance, -longest_axis, +longest_axis));
   }
+  WINDWARD_CELL static int wrapped(int i, int count) {
+    while (i < 0) i += count;
+    while (i >= count) i -= count;
+    return i;
+  }
   [[nodiscard]] WINDWARD_CELL bool inside(int cell) const {
     return !MindsEdges || sweep_.round || (cell >= lo_ && cell < hi_);
   }
   [[nodiscard]] WINDWARD_CELL Index offset(int i, int last) const {
-    if (MindsEdges && sweep_.round) {
-      while (i < lo_) i += hi_ - lo_;
-      while (i >= hi_) i -= hi_ - lo_;
-    } else if (MindsEdges) {
-      i = std::min(std::max(i, lo_), last);
-    }
+    if (MindsEdges && (i < lo_ || i >= hi_))
+      i = sweep_.round ? lo_ + wrapped(i - lo_, hi_ - lo_) : std::min(std::max(i, lo_), last);
     return first_ + i * sweep_.stride;
   }
   [[nodiscard]] WINDWARD_CELL Real read(const double* array, int cell) const {
@@ -144,6 +167,32 @@ class Line {
   int lo_, hi_;
 };
 
+/// What `Count` cells of a line read if no face passes a whole cell, read all at once.
+template <Scheme S, int Count, class Real>
+class Stretch {
+ public:
+  template <bool MindsEdges>
+  WINDWARD_CELL explicit Stretch(const Line<Real, MindsEdges>& line)
+      : flux_(each<Count + 3>([&](int i) WINDWARD_LAMBDA { return line.flux(reach > 2 ? i - 1 : std::clamp(i - 1, 0, +Count)); })),
+        air_(each<Count + 2>([&](int i) WINDWARD_LAMBDA { return line.air(i - 1); })),
+        ratio_(each<Count + 2>([&](int i) WINDWARD_LAMBDA { return line.ratio(i - 1); })),
+        jumps_(line.template jumps<Count + 2 * reach - 1>(1 - reach)) {}
+
+  [[nodiscard]] WINDWARD_CELL Real flux(int face) const { return flux_[face + 1]; }
+  [[nodiscard]] WINDWARD_CELL Real air(int cell) const { return air_[cell + 1]; }
+  [[nodiscard]] WINDWARD_CELL Real ratio(int cell) const { return ratio_[cell + 1]; }
+  template <int Some>
+  [[nodiscard]] WINDWARD_CELL auto jumps(int first) const {
+    return each<Some>([&](int i) WINDWARD_LAMBDA { return jumps_[first + reach - 1 + i]; });
+  }
+
+ private:
+  static constexpr int reach = reach_of(S);
+  std::array<Real, Count + 3> flux_;
+  std::array<Real, Count + 2> air_, ratio_;
+  std::array<Real, Count + 2 * reach - 1> jumps_;
+};
+
 /// Where the air that crosses a face sets out from: all cells back to `face`, and `flux` more.
 template <class Real>
 struct Departure {
@@ -151,22 +200,27 @@ struct Departure {
   Real flux;
 };
 
-WINDWARD_CELL Departure<double> traced(const Line<double, true>& line, int face) {
+template <bool Long, bool MindsEdges>
+WINDWARD_CELL Departure<double> traced(const Line<double, MindsEdges>& line, int face) {
   const double flux = line.flux(face);
   const int way = flux < 0 ? 1 : -1;
   const int donor = flux < 0 ? 0 : -1;
   double rest = abs(flux);
-  for (; rest > line.air(face + donor); face += way) rest -= line.air(face + donor);
+  for (; Long && rest > line.air(face + donor); face += way) rest -= line.air(face + donor);
   return {face, times_sign(rest, flux)};
 }
 
-/// The tracer that crosses the departure of a face.
-template <Scheme S, bool Long, class Real, bool MindsEdges>
-WINDWARD_CELL Real crossing(const Line<Real, MindsEdges>& line, int face, Departure<Real> from,
-                            bool keeps_sign) {
+template <class Cells>
+WINDWARD_CELL bool passes_whole_cell(const Cells& line, int face) {
+  const auto flux = line.flux(face);
+  return any_of<decltype(line.flux(0))>(abs(flux) > upwind(flux, line.air(face - 1), line.air(face)));
+}
+
+/// The tracer that crosses the departure of a face. `Cells` is a Line or a Stretch.
+template <Scheme S, bool Long, class Cells, class Real>
+WINDWARD_CELL Real crossing(const Cells& line, int face, Departure<Real> from, bool keeps_sign) {
   const auto [cut, flux] = from;
-  const auto jumps = each<2 * reach_of(S) - 1>(
-      [&](int i) WINDWARD_LAMBDA { return line.jump(cut + i + 1 - reach_of(S)); });
+  const auto jumps = line.template jumps<2 * reach_of(S) - 1>(cut + 1 - reach_of(S));
   const Real held = upwind(flux, line.air(cut - 1), line.air(cut));
   Donor<Real> donor{upwind(flux, line.ratio(cut - 1), line.ratio(cut)),
                     abs(flux) * reciprocal(held), (1 - bound_margin) * held - abs(flux)};
@@ -185,8 +239,10 @@ WINDWARD_CELL Real crossing(const Line<Real, MindsEdges>& line, int face, Depart
     const Real above = line.air(face) - divergence(upper);
     const auto crowded = (upwind(flux, below, above) < fma(Real(cut_margin), held, donor.room)) |
                          (upwind(flux, above, below) < fma(Real(cut_margin), held, abs(flux)));
-    return choose(crowded, carried<Scheme::mc>(flux, donor, {jumps[1], jumps[2], jumps[3]}, keeps_sign),
-                  carried<S>(flux, donor, jumps, keeps_sign));
+    const Real curved = carried<S>(flux, donor, jumps, keeps_sign);
+    if (!any_of<Real>(crowded)) return curved;
+    const std::array nearest{jumps[1], jumps[2], jumps[3]};
+    return choose(crowded, carried<Scheme::mc>(flux, donor, nearest, keeps_sign), curved);
   }
 }
 
@@ -196,9 +252,9 @@ struct Contents {
 };
 
 /// What the sweep leaves in the cell between two faces.
-template <class Real, bool MindsEdges>
-WINDWARD_CELL Contents<Real> arrived(const Line<Real, MindsEdges>& line, Departure<Real> low,
-                                     Departure<Real> high, Sides<Real> crossings) {
+template <class Cells, class Real>
+WINDWARD_CELL Contents<Real> arrived(const Cells& line, Departure<Real> low, Departure<Real> high,
+ Sides<Real> crossings) {
   Contents<Real> whole{0.0, 0.0};
   for (int cell = low.face; cell < high.face; ++cell) {
     const Contents<Real> one{line.air(cell), line.air(cell) * line.ratio(cell)};
@@ -207,9 +263,12 @@ WINDWARD_CELL Contents<Real> arrived(const Line<Real, MindsEdges>& line, Departu
   return {whole.air - (high.flux - low.flux), whole.tracer - divergence(crossings)};
 }
 
-/// The last sweep closes the step, with decay and sources.
+/// Stores the cell that lies so many `on` along the axis from another. The last sweep closes the
+/// step, with decay and sources.
 template <class Real>
-WINDWARD_CELL void put(const Sweep& sweep, Index offset, Index row, Contents<Real> cell) {
+WINDWARD_CELL void put(const Sweep& sweep, Index offset, Index row, int on, Contents<Real> cell) {
+  offset += on * sweep.stride;
+  row += sweep.axis == 1 ? on : 0;
   Real q = ratio_of(cell.tracer, cell.air, reciprocal(cell.air), sweep.form);
   if (sweep.out_air != nullptr) {
     store(sweep.out_air + offset, cell.air);
@@ -221,39 +280,36 @@ WINDWARD_CELL void put(const Sweep& sweep, Index offset, Index row, Contents<Rea
   store(sweep.out + offset, flushed(fma(Real(sweep.keep), q, gain)));
 }
 
-/// Sweeps any one cell.
+/// Sweeps any `count` cells along the axis, one after another.
 template <Scheme S, bool Long>
-WINDWARD_CELL void sweep_cell(const Sweep& sweep, Index offset, Index place, Index row) {
+WINDWARD_CELL void sweep_cells(const Sweep& sweep, Index offset, Index place, Index row, int count) {
   const Line<double, true> line(sweep, offset, place);
-  const auto from = each<2>([&](int face) WINDWARD_LAMBDA {
-    return Long ? traced(line, face) : Departure<double>{face, line.flux(face)};
-  });
-  const Sides<double> crossings{crossing<S, Long>(line, 0, from[0], sweep.keeps_sign),
-                                crossing<S, Long>(line, 1, from[1], sweep.keeps_sign)};
-  put(sweep, offset, row, arrived(line, from[0], from[1], crossings));
+  Departure<double> low{};
+  double below = 0;
+  for (int face = 0; face <= count; ++face) {
+    const Departure<double> high = traced<Long>(line, face);
+    const double above = crossing<S, Long>(line, face, high, sweep.keeps_sign);
+    if (const int cell = face - 1; cell >= 0) put(sweep, offset, row, cell, arrived(line, low, high, {below, above}));
+    low = high;
+    below = above;
+  }
 }
 
-/// The same for `Count` cells along the axis, which share their faces and know at once what to
-/// read. It gives up, and returns false, if any face passes a whole cell.
+/// The same for `Count` cells at once. It gives up, and returns false, if any face passes a whole
+/// cell.
 template <Scheme S, bool Long, int Count, class Real, bool MindsEdges>
-WINDWARD_CELL bool sweep_run(const Sweep& sweep, Index offset, Index place, Index row) {
-  const Line<Real, MindsEdges> line(sweep, offset, place);
+WINDWARD_CELL bool sweep_stretch(const Sweep& sweep, Index offset, Index place, Index row) {
+  const Stretch<S, Count, Real> line(Line<Real, MindsEdges>(sweep, offset, place));
+  bool far = false;
+  each<Count + 1>([&](int face) WINDWARD_LAMBDA { return far |= Long && passes_whole_cell(line, face); });
+  if (far) return false;
   const auto from = each<Count + 1>(
       [&](int face) WINDWARD_LAMBDA { return Departure<Real>{face, line.flux(face)}; });
   const auto crossings = each<Count + 1>([&](int face) WINDWARD_LAMBDA {
     return crossing<S, Long>(line, face, from[face], sweep.keeps_sign);
   });
-  const auto cells = each<Count>([&](int i) WINDWARD_LAMBDA {
-    return arrived(line, from[i], from[i + 1], {crossings[i], crossings[i + 1]});
-  });
-  bool far = false;
-  each<Count + 1>([&](int face) WINDWARD_LAMBDA {
-    const Real flux = from[face].flux;
-    return far |= Long && any_above(abs(flux), upwind(flux, line.air(face - 1), line.air(face)));
-  });
-  if (far) return false;
   each<Count>([&](int i) WINDWARD_LAMBDA {
-    put(sweep, offset + i * sweep.stride, sweep.axis == 1 ? row + i : row, cells[i]);
+    put(sweep, offset, row, i, arrived(line, from[i], from[i + 1], {crossings[i], crossings[i + 1]}));
     return 0;
   });
   return true;

@@ -19,7 +19,7 @@ constexpr int reach_of(Scheme scheme) {
 /// How far a scheme keeps inside its bounds, so that rounding cannot take an emptied cell below
 /// zero.
 inline constexpr double bound_margin = 0x1p-44;
-/// The share of a cell's own air that no sweep takes from it.
+/// The share of a cell's own air that it holds at the least after any sweep.
 inline constexpr double air_reserve = 0x1p-10;
 /// Along a long axis, a cut that is within this share of a cell from its end may lie inside it.
 inline constexpr double cut_margin = 0x1p-30;
@@ -30,6 +30,12 @@ inline constexpr double endless_air = 0x1p200;
 /// otherwise multiply such pieces without bound.
 constexpr bool keeps_sign(Scheme scheme, Form form, bool divergent) {
   return (divergent && form == Form::density) || scheme == Scheme::mp5;
+}
+
+/// The scheme that really runs. A mixing ratio has no sum that a divergent flow keeps, so only
+/// monotone bounds stop it from growing without end.
+constexpr Scheme bounded_scheme(Scheme scheme, Form form, bool divergent) {
+  return scheme == Scheme::mp5 && form == Form::ratio && divergent ? Scheme::ultimate5 : scheme;
 }
 
 /// How a step is computed; see docs/schemes.md.

@@ -106,9 +106,12 @@ Problem Problem::from(const Description& description, const Timing& timing,
   }
 
   problem.emissions = Emissions(description, outline, land, problem.schedule.dt, ranks);
-  problem.numerics.divergent = outline.changing || problem.survey.divergent();
-  problem.numerics.roomy = problem.schedule.roomy;
-  problem.numerics = problem.numerics_of({});
+  Numerics& numerics = problem.numerics;
+  // A run must not change its bits when it is taken further, through levels that diverge.
+  numerics.divergent = outline.changing || problem.survey.divergent();
+  numerics.scheme = bounded_scheme(numerics.scheme, numerics.form, numerics.divergent);
+  numerics.roomy = problem.schedule.roomy;
+  numerics = problem.numerics_of({});
   return problem;
 }
 

@@ -32,60 +32,58 @@ struct Crossing {
 class Line {
  public:
   Line(const Numerics& numerics, int axis, Index count)
-      : cells(count),
-        fluxes(count + 1),
-        on_land(count),
-        scheme_(numerics.scheme),
+      : scheme_(numerics.scheme),
         keeps_sign_(keeps_sign(numerics.scheme, numerics.form, numerics.divergent)),
         periodic_(numerics.boundary[axis] == Boundary::periodic),
         long_(numerics.is_long[axis]),
         outside_{endless_air, numerics.inflow},
         count_(count),
-        jumps_(count) {}
+        jumps_(count),
+        crossings_(count + 1) {}
 
-  std::vector<Cell> cells;
-  std::vector<double> fluxes;
-  std::vector<char> on_land;
-
-  /// What each cell holds after the sweep.
-  void sweep(std::vector<Load>& after) {
+  /// Finds what crosses each face. `land` may be null.
+  void trace(const double* air, const double* ratio, const double* fluxes, const double* land) {
+    air_ = air;
+    ratio_ = ratio;
+    fluxes_ = fluxes;
     for (Index i = 0; i < count_; ++i) {
       const Index before = i > 0 ? i - 1 : count_ - 1;
-      const bool shut = (i == 0 && !periodic_) || on_land[before] != 0 || on_land[i] != 0;
-      jumps_[i] = shut ? 0 : cells[i].ratio - cells[before].ratio;
+      const bool coast = land != nullptr && (land[before] != 0 || land[i] != 0);
+      jumps_[i] = coast || (i == 0 && !periodic_) ? 0 : ratio[i] - ratio[before];
     }
-    Crossing low{};
-    for (Index face = 0; face <= count_; ++face) {
-      const Crossing high = crossing(face);
-      if (face > 0) after[face - 1] = between(low, high);
-      low = high;
+    for (Index face = 0; face <= count_; ++face) crossings_[face] = crossing(face);
+  }
+
+  /// What a cell then holds.
+  [[nodiscard]] Load arrival(Index i) const {
+    const Crossing& low = crossings_[i];
+    const Crossing& high = crossings_[i + 1];
+    Load whole;
+    for (Index k = low.cut; k < high.cut; ++k) {
+      whole.air += cell(k).air;
+      whole.tracer += cell(k).air * cell(k).ratio;
     }
+    return {whole.air - (high.load.air - low.load.air),
+            whole.tracer - (high.load.tracer - low.load.tracer)};
   }
 
  private:
   [[nodiscard]] Cell cell(Index i) const {
-    if (i >= 0 && i < count_) return cells[i];
-    return periodic_ ? cells[wrap(i, count_)] : outside_;
+    if (i < 0 || i >= count_) {
+      if (!periodic_) return outside_;
+      i = wrap(i, count_);
+    }
+    return {air_[i], ratio_[i]};
   }
   [[nodiscard]] double jump(Index face) const {
     if (face >= 0 && face < count_) return jumps_[face];
     return periodic_ ? jumps_[wrap(face, count_)] : 0;
   }
   [[nodiscard]] double flux(Index face) const {
-    if (face >= 0 && face <= count_) return fluxes[face];
-    return fluxes[periodic_ ? wrap(face, count_) : std::clamp<Index>(face, 0, count_)];
+    if (face >= 0 && face <= count_) return fluxes_[face];
+    return fluxes_[periodic_ ? wrap(face, count_) : std::clamp<Index>(face, 0, count_)];
   }
   [[nodiscard]] double new_air(Index i) const { return cell(i).air - (flux(i + 1) - flux(i)); }
-
-  [[nodiscard]] Load between(const Crossing& low, const Crossing& high) const {
-    Load whole;
-    for (Index i = low.cut; i < high.cut; ++i) {
-      whole.air += cell(i).air;
-      whole.tracer += cell(i).air * cell(i).ratio;
-    }
-    return {whole.air - (high.load.air - low.load.air),
-            whole.tracer - (high.load.tracer - low.load.tracer)};
-  }
 
   /// The air that a short sweep leaves in a cell. `mp5` gives each of two outflows half of it.
   [[nodiscard]] double short_room(Index i) const {
@@ -140,7 +138,9 @@ class Line {
   bool keeps_sign_, periodic_, long_;
   Cell outside_;
   Index count_;
+  const double *air_ = nullptr, *ratio_ = nullptr, *fluxes_ = nullptr;
   std::vector<double> jumps_;
+  std::vector<Crossing> crossings_;
 };
 
 double ratio_of(const Load& load, Form form) {
@@ -167,43 +167,67 @@ WINDWARD_CLONED void start_row(Patch& q, Patch& air, const Index3& first,
   for (Index i = 0; i < q.box.extent(0); ++i) {
     double lost = 0;
     double needed = 0;
-    double changed = 0;
+    double most_lost = 0;
+    bool changes = false;
     for (const int axis : order) {
       const double net = above[axis][i] - below[axis][i];
       const double out = (std::abs(below[axis][i]) + std::abs(above[axis][i]) + net) / 2;
       needed = std::max(needed, lost + (step.numerics.is_long[axis] ? net : out));
       lost += net;
-      changed += std::abs(net);
+      most_lost = std::max(most_lost, lost);
+      changes = changes || net != 0;
     }
     const double wanted = step.numerics.divergent ? own + lost / 2 : own;
-    const double given = std::max(wanted, needed + std::min(changed / air_reserve, own * air_reserve));
+    const double given = std::max({wanted, needed + (changes ? own * bound_margin : 0), most_lost + own * air_reserve});
     air.values[row + i] = given;
     if (step.numerics.form == Form::density) q.values[row + i] *= own / given;
   }
 }
 
-/// Sweeps the line that begins at a cell. After a step's `last` sweep, q is the field again.
-[[gnu::flatten]] WINDWARD_CLONED void sweep_line(Patch& q, Patch& air, Index3 cell, int axis, bool last,
-                                Line& line, std::vector<Load>& after, const RemapStep& step) {
-  const Index first = q.box.position(cell);
-  const Index stride = stride_of(q, axis);
-  const Index count = std::ssize(after);
-  for (Index i = 0, at = first; i < count; ++i, at += stride) {
-    line.cells[i] = {air.values[at], q.values[at]};
-    line.on_land[i] = !step.land.values.empty() && step.land.values[at] != 0 ? 1 : 0;
+/// A patch's values with the lines along an axis laid end to end, and back.
+class Lines {
+ public:
+  explicit Lines(int axis) { std::swap(order_.axis[0], order_.axis[axis]); }
+
+  [[nodiscard]] Patch::Values of(const Patch& patch) const {
+    Patch::Values lines(patch.values.size());
+    copy_block(lines.data(), patch.values.data(),
+               plan_copy(Layout(patch.box), patch.box, Layout(patch.box, order_), patch.box));
+    return lines;
   }
-  const Patch& fluxes = step.fluxes[axis];
-  const Index flux_stride = stride_of(fluxes, axis);
-  for (Index i = 0, at = fluxes.box.position(cell); i <= count; ++i, at += flux_stride)
-    line.fluxes[i] = fluxes.values[at];
+  void put(const Patch::Values& lines, Patch& patch) const {
+    copy_block(patch.values.data(), lines.data(),
+               plan_copy(Layout(patch.box, order_), patch.box, Layout(patch.box), patch.box));
+  }
 
-  line.sweep(after);
+ private:
+  Orientation order_;
+};
 
+/// After a step's `last` sweep, q is a density's tracer, and otherwise the ratio.
+[[gnu::flatten]] WINDWARD_CLONED void sweep(Patch& q, Patch& air, int axis, bool last,
+                                            const RemapStep& step) {
+  const Lines lines(axis);
+  const Patch::Values fluxes = lines.of(step.fluxes[axis]);
+  const Patch::Values land = lines.of(step.land);
+  Patch::Values all_q = lines.of(q);
+  Patch::Values all_air = lines.of(air);
   const Form form = step.numerics.form;
-  for (Index i = 0, at = first; i < count; ++i, at += stride) {
-    air.values[at] = after[i].air;
-    q.values[at] = last && form == Form::density ? after[i].tracer : ratio_of(after[i], form);
+  const Index count = q.box.extent(axis);
+  Line line(step.numerics, axis, count);
+  std::vector<Load> after(count);
+  for (Index number = 0; number * count < q.box.volume(); ++number) {
+    const Index first = number * count;
+    line.trace(&all_air[first], &all_q[first], &fluxes[first + number],
+               land.empty() ? nullptr : &land[first]);
+    for (Index i = 0; i < count; ++i) after[i] = line.arrival(i);
+    for (Index i = 0; i < count; ++i) {
+      all_air[first + i] = after[i].air;
+      all_q[first + i] = last && form == Form::density ? after[i].tracer : ratio_of(after[i], form);
+    }
   }
+  lines.put(all_q, q);
+  if (!last) lines.put(all_air, air);
 }
 
 /// A density's tracer becomes a value per volume again, and then come decay and sources.
@@ -239,20 +263,12 @@ void remap(Patch& q, const RemapStep& step) {
     if (step.numerics.moving[axis]) order.push_back(axis);
   }
   if (step.numerics.alternates() && step.number % 2 == 1) std::ranges::reverse(order);
-  const auto starts_along = [&](int axis) {
-    return q.box.with(axis, q.box.lo[axis], q.box.lo[axis] + 1);
-  };
+  const Box rows = q.box.with(0, q.box.lo[0], q.box.lo[0] + 1);
 
   Patch air = Patch::unfilled(q.box);
-  for_each_cell(starts_along(0), [&](const Index3& row) { start_row(q, air, row, order, step); });
-  for (const int axis : order) {
-    Line line(step.numerics, axis, q.box.extent(axis));
-    std::vector<Load> after(q.box.extent(axis));
-    for_each_cell(starts_along(axis), [&](const Index3& cell) {
-      sweep_line(q, air, cell, axis, axis == order.back(), line, after, step);
-    });
-  }
-  for_each_cell(starts_along(0), [&](const Index3& row) { finish_row(q, row, step); });
+  for_each_cell(rows, [&](const Index3& row) { start_row(q, air, row, order, step); });
+  for (const int axis : order) sweep(q, air, axis, axis == order.back(), step);
+  for_each_cell(rows, [&](const Index3& row) { finish_row(q, row, step); });
 }
 
 }  // namespace windward::reference

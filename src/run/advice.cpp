@@ -39,6 +39,11 @@ std::vector<std::string> advice_on(const AdvectionDeck& deck, const Problem& pro
         duration));
   }
 
+  if (problem.numerics.scheme != deck.settings.scheme) {
+    warnings.emplace_back(
+        "in a flow that diverges or changes, the wider bounds of mp5 would let a mixing ratio grow "
+        "without end, so this run takes those of ultimate5");
+  }
   if (deck.settings.dt && schedule.dt > 2 * schedule.resolving_step) {
     warnings.push_back(fmt::format(
         "{}: a step takes the flow of its middle, and one of {:g} misses much of how it changes; "

@@ -149,7 +149,7 @@ void Simulation::advance(Index steps) {
       throw InputError(
           fmt::format("cannot advance by {} steps; a run takes from 0 to 2^53", steps));
     const Schedule& schedule = state_->solver->problem().schedule;
-    if (schedule.end && step() + steps > count_steps({.end = schedule.end}, dt())) {
+    if (schedule.end && step() + steps > count_steps({.end = schedule.end, .steps = most_steps}, dt())) {
       throw InputError(fmt::format("cannot advance by {} steps from time {}; the flow ends at {}",
                                    steps, time(), *schedule.end));
     }

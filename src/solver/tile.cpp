@@ -107,7 +107,7 @@ void Tile::run_pass(std::size_t number, Steps steps, const Box& cells, const Box
     pass_.weight = weight;
     for (int i = 0; i < pass_.stencil.axes; ++i) {
       pass_.courant[i] = layout_.origin_in(faces(levels_[level % 2], i));
-      if (numerics_.changing) pass_.later[i] = layout_.origin_in(faces(levels_[1 - level % 2], i));
+      pass_.later[i] = layout_.origin_in(faces(levels_[numerics_.changing ? 1 - level % 2 : 0], i));
     }
   }
   device_.advance(pass_, queue);

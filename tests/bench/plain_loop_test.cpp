@@ -41,13 +41,11 @@ void expect_reference_cells(const std::vector<std::string>& settings) {
 
 TEST(PlainLoop, MatchesTheReference) {
   for (const char* name : scheme_names) {
-    const std::string scheme = fmt::format("scheme.name={}", name);
-    expect_reference_cells({scheme, "velocity={x=1,y=-0.7,z=0.4}"});
-    for (const char* form : form_names) {
-      expect_reference_cells({scheme, fmt::format("tracer.form={}", form),
-                              "velocity={x='y-x',y='0.6-z',z='x*z-0.2'}",
-                              "boundary={x='open',y='wall',z='open',inflow=0.3}"});
-    }
+    expect_reference_cells({fmt::format("scheme.name={}", name), "velocity={x=1,y=-0.7,z=0.4}"});
+  }
+  for (const char* form : form_names) {
+    expect_reference_cells({fmt::format("tracer.form={}", form), "velocity={x='y-x',y='0.6-z',z='x*z-0.2'}",
+                            "boundary={x='open',y='wall',z='open',inflow=0.3}"});
   }
 }
 

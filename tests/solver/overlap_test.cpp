@@ -150,6 +150,7 @@ TEST(Interior, MayRunAWholePeriodAheadOfTheRim) {
        .boundary = {Boundary::periodic, Boundary::wall},
        .flow = {{shear, shear, 0.0}},
        .scheme = Scheme::ultimate5},
+      {.cells = {331, 257}, .flow = {{shear, shear, 0.0}}, .scheme = Scheme::mc, .lifetime = 3},
       {.cells = {91, 97, 83}, .flow = {{0.3, shear, -0.4}}, .scheme = Scheme::mc}};
   const Team team(Communicator(), {backend(), 1});
   for (const Description& shape : shapes) {

@@ -9,6 +9,7 @@
 #include <numeric>
 
 #include "backend/each.hpp"
+#include "check/samples.hpp"
 #include "run/run.hpp"
 #include "support/test_job.hpp"
 
@@ -24,6 +25,7 @@ struct Trial {
   std::vector<int> noisy_axes;
   /// Of the field's values.
   double size = 1;
+  double dt = 0;
   Index steps = 0;
   Index workers = 1;
   RunOptions options;
@@ -66,7 +68,8 @@ void draw_flow(Dice& dice, FlowKind kind, Trial& trial) {
   trial.settings.push_back(fmt::format("boundary.inflow={}", dice.real(-1, 1)));
   // Each face is at most 1 cell per unit time, and a cell may empty through all of them.
   const double most_dt = 1.0 / dimensions / (kind == FlowKind::general ? 2 : 1);
-  trial.settings.push_back(fmt::format("time.dt={}", dice.real(0.5, 1) * most_dt));
+  trial.dt = dice.real(0.5, 1) * most_dt;
+  trial.settings.push_back(fmt::format("time.dt={}", trial.dt));
   if (kind == FlowKind::general && dice.one_in(2)) {
     trial.settings.emplace_back("velocity.factor=cos(0.7*t)");
   }
@@ -103,6 +106,11 @@ Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, boo
   const Index steps = dice.whole(1, std::clamp<Index>(affordable, 9, dice.one_in(3) ? 300 : 60));
   trial.steps = steps;
   trial.settings.push_back(fmt::format("time.steps={}", steps));
+  if (dice.one_in(3)) {
+    // The last step is a short one.
+    const double end = (static_cast<double>(steps) - dice.real(0.1, 0.9)) * trial.dt;
+    trial.settings.push_back(fmt::format("time.end={}", end));
+  }
   if (dice.one_in(3))
     trial.settings.push_back(fmt::format("output.every={}", dice.whole(1, steps)));
   trial.settings.push_back(fmt::format("grid.cells=[{}]", fmt::join(cells, ",")));
@@ -110,37 +118,58 @@ Trial draw_trial(Dice& dice, const std::vector<Index>& cells, FlowKind kind, boo
   return trial;
 }
 
-/// Moves a problem in varying flow onto part of a sphere.
+/// Moves a problem in varying flow onto part of a sphere, or all the way round one.
 void draw_sphere(Dice& dice, Description& problem) {
   problem.radius = dice.real(1, 2);
   problem.lower = {-33, dice.one_in(2) ? -90 : -71.3, 0};
-  problem.upper = {327, dice.one_in(2) ? 90 : 22.7, 1};
+  problem.upper = {dice.one_in(5) ? 100.0 : 327.0, dice.one_in(2) ? 90 : 22.7, 1};
+  if (!dice.one_in(4)) problem.boundary[0] = Boundary::periodic;
   if (problem.boundary[1] == Boundary::periodic) problem.boundary[1] = Boundary::wall;
 }
 
-/// Noise that changes, at times that may be closer or further apart than holds are.
+/// Noise that changes, at times that may be closer or further apart than steps are. Along a long
+/// axis it may ride on a wind that crosses whole cells.
 void draw_levels(Dice& dice, Description& problem, Index steps) {
-  ChangingFlow flow{{-dice.real(0, 1)}, {}, dice.among<Index>({1, 3, 8, 8, 20})};
-  const double longest = dice.among<double>({2, 9, 40}) * problem.dt.value();
+  ChangingFlow flow{{-dice.real(0, 1)}};
+  const double longest = dice.among<double>({1, 9, 40}) * problem.dt.value();
   while (flow.times.back() < static_cast<double>(steps) * problem.dt.value() ||
          flow.times.size() < 2)
     flow.times.push_back(flow.times.back() + dice.real(0.1, 1) * longest);
+  const Grid grid = grid_of(problem);
+  const Numerics numerics = outline_numerics(problem, true);
+  std::array<double, 3> gust{};
+  std::array<double, 3> wind{};
   for (int axis = 0; axis < 3; ++axis) {
     const double* const number = std::get_if<double>(&problem.flow.velocity[axis]);
     flow.moves[axis] = number == nullptr || *number != 0;
+    gust[axis] = grid.width(axis) * std::min(grid.area(0), grid.area(grid.cells[1] - 1));
+    if (!numerics.is_long[axis] || problem.land || problem.boundary[axis] == Boundary::wall) continue;
+    const double cells = dice.real(-0.5, 0.5) * static_cast<double>(grid.cells[axis] - 1);
+    wind[axis] = cells * gust[axis] / problem.dt.value();
   }
-  flow.level = [grid = grid_of(problem), moves = flow.moves,
-                seed = dice.bits()](std::size_t level) {
+  flow.level = [=, moves = flow.moves, seed = dice.bits()](std::size_t level) {
     Flow noise;
     for (int axis = 0; axis < 3; ++axis) {
-      const double speed = grid.width(axis) * std::min(grid.area(0), grid.area(grid.cells[1] - 1));
-      if (moves[axis])
-        noise.velocity[axis] = noise_field(grid, seed + 3 * level + axis, -speed, speed);
+      if (!moves[axis]) continue;
+      noise.velocity[axis] = noise_field(grid, seed + 3 * level + axis, wind[axis] - gust[axis],
+                                         wind[axis] + gust[axis]);
     }
     return noise;
   };
   problem.flow = {};
   problem.changing_flow = flow;
+}
+
+/// Each component is noise across the other axes, and the same all along its own.
+void even_out(Dice dice, Description& problem) {
+  for (int axis = 0; axis < std::ssize(problem.cells); ++axis) {
+    if (problem.boundary[axis] == Boundary::wall) problem.boundary[axis] = Boundary::open;
+    problem.flow.velocity[axis] = [axis, phase = dice.real(1, 2)](double x, double y, double z) {
+      std::array place{x, y, z};
+      place[axis] = phase;
+      return std::sin(1e4 * (place[0] + place[1] * place[1] + place[2]));
+    };
+  }
 }
 
 void draw_sources(Dice& dice, Description& problem, double end) {
@@ -161,28 +190,18 @@ void draw_sources(Dice& dice, Description& problem, double end) {
 /// Has each with a chance of one in `rarity`: a sphere, land, sources and decay. Its flow changes.
 void draw_transport(Dice dice, Description& problem, Index steps, Index rarity) {
   if (problem.cells.size() > 1 && dice.one_in(rarity)) draw_sphere(dice, problem);
-  if (problem.radius || !dice.one_in(4)) draw_levels(dice, problem, steps);
   if (dice.one_in(3)) {
     problem.land = [](double x, double y, double z) {
       return std::sin(1e4 * (x + y * y + z)) > 0.7;
     };
   }
+  if (problem.radius || !dice.one_in(4)) draw_levels(dice, problem, steps);
   if (dice.one_in(rarity))
     draw_sources(dice, problem, static_cast<double>(steps) * problem.dt.value());
   if (dice.one_in(rarity)) problem.lifetime = dice.real(1, 30);
 }
 
-/// A limited scheme can truly be unstable on noise of both signs, unless the flow is uniform. The
-/// bits must agree even then.
-std::vector<std::string> faults_in(const RunReport& report, bool may_be_unstable) {
-  std::vector<std::string> faults = report.failures;
-  std::erase_if(faults, [&](const std::string& fault) {
-    return may_be_unstable && fault.starts_with("the scheme is unstable");
-  });
-  return faults;
-}
-
-void expect_reference_bits(const Trial& trial, std::uint64_t seed, bool may_be_unstable = false) {
+void expect_reference_bits(const Trial& trial, std::uint64_t seed) {
   const PlanOptions& plan = trial.options.plan;
   SCOPED_TRACE(fmt::format("seed {}: {}; noisy axes {}; {} workers, split {}, pass {}, halo {}",
                            seed, fmt::join(trial.settings, " "), fmt::join(trial.noisy_axes, ","),
@@ -202,13 +221,13 @@ void expect_reference_bits(const Trial& trial, std::uint64_t seed, bool may_be_u
   options.quiet = true;
   options.verify = VerifyMode::full;
   const RunReport full = run(problem, deck.timing, options, team);
-  EXPECT_EQ(faults_in(full, may_be_unstable), std::vector<std::string>{});
+  EXPECT_EQ(full.failures, std::vector<std::string>{});
   EXPECT_EQ(full.verify.compared, deck.grid.box().volume() * full.snapshots);
 
   // Sampling cuts the run into other passes, and must raise no false alarm.
   options.verify = VerifyMode::sampled;
   const RunReport sampled = run(problem, deck.timing, options, team);
-  EXPECT_EQ(faults_in(sampled, may_be_unstable), std::vector<std::string>{});
+  EXPECT_EQ(sampled.failures, std::vector<std::string>{});
   EXPECT_EQ(sampled.digest, full.digest);
   EXPECT_GT(sampled.verify.compared, 0);
   EXPECT_LE(sampled.verify.coverage, 1);
@@ -222,7 +241,7 @@ class Property : public testing::TestWithParam<std::tuple<FlowKind, bool>> {
                                (kind == FlowKind::general ? 2 : 0) + (limited ? 1 : 0);
     Dice dice(seed);
     expect_reference_bits(draw_trial(dice, cells.empty() ? draw_cells(dice) : cells, kind, limited),
-                          seed, limited && kind == FlowKind::general);
+                          seed);
   }
 };
 
@@ -262,12 +281,24 @@ TEST(Transport, RandomGrids) {
     Dice dice(seed);
     Trial trial = draw_trial(dice, draw_cells(dice), FlowKind::general, !dice.one_in(3));
     trial.amend = [&](Description& problem) { draw_transport(dice, problem, trial.steps, 2); };
-    expect_reference_bits(trial, seed, true);
+    expect_reference_bits(trial, seed);
   }
 }
 
-/// Each scheme and form has kernels of its own for one, two and three moving axes, and others for a
-/// sphere, sources and decay.
+TEST(EveryKernel, InTheTableHasASampleThatReachesIt) {
+  const Team team(Communicator(), {backend(), 1});
+  RunOptions options;
+  options.quiet = true;
+  options.verify = VerifyMode::full;
+  for (const auto& [kernel, problem, steps] : kernel_samples(team.on_gpus())) {
+    const RunReport report = run(problem, {.steps = steps}, options, team);
+    EXPECT_EQ(report.kernel.name.substr(0, report.kernel.name.find(',')), kernel);
+    EXPECT_EQ(report.failures, std::vector<std::string>{}) << kernel;
+  }
+}
+
+/// Each scheme and form has kernels of its own for one, two and three moving axes, with and without
+/// divergence, and a plain one.
 TEST(EveryKernel, MatchesTheReference) {
   const std::vector<std::vector<Index>> grids{{701}, {263, 37}, {67, 31, 13}};
   std::uint64_t seed = 0;
@@ -290,11 +321,13 @@ TEST(EveryKernel, MatchesTheReference) {
         if (*form != '\0') trial.settings.emplace_back("scheme.splitting=alternating");
         expect_reference_bits(trial, seed);
         if (*form == '\0') continue;
+        trial.amend = [&](Description& problem) { even_out(dice, problem); };
+        expect_reference_bits(trial, seed);
         trial.amend = [&](Description& problem) {
           problem.dt = 0.16;
           draw_transport(dice, problem, 9, 1);
         };
-        expect_reference_bits(trial, seed, true);
+        expect_reference_bits(trial, seed);
       }
     }
   }
@@ -308,6 +341,22 @@ TEST(EveryKernel, TakesTinyAndHugeValues) {
                   {"grid.cells=[53,17]", "time.steps=4", "velocity={x='y-0.4',y='0.6-x*y'}",
                    fmt::format("scheme.name={}", scheme)}};
       trial.size = size;
+      expect_reference_bits(trial, 1);
+      trial.options.plan.steps_per_pass = 1;
+      expect_reference_bits(trial, 1);
+    }
+  }
+}
+
+// At the limit of the step, cells start with more air, and only the plain kernel has the guards.
+TEST(EveryKernel, TakesTheLongestStep) {
+  for (const char* scheme : scheme_names) {
+    for (const char* geometry : {"cartesian", "sphere"}) {
+      Trial trial{{},
+                  {"grid.cells=[43,17,9]", "time={steps=6,cfl=1}", "boundary.z=open",
+                   fmt::format("grid.geometry={}", geometry), fmt::format("scheme.name={}", scheme),
+                   "grid.lower=[0,-90,0]", "grid.upper=[360,90,1]",
+                   "velocity={x='9+sin(x/9)',y='cos(x/20+z)',z='1e-6*cos(9*z+x)'}"}};
       expect_reference_bits(trial, 1);
     }
   }
@@ -325,6 +374,7 @@ TEST(FullDepth, MatchesTheReference) {
        "time.steps=39"},
       {"velocity={x=1,y=-0.7,z=0.4}", "grid.cells=[277,91,83]", "time.steps=21"},
       {"velocity={x='y-x*x',y='0.6-x'}", "boundary.y=open", "scheme.name=mc", "time.steps=11"},
+      {"velocity={x='y-x*x',y='0.6-x'}", "tracer.lifetime=9", "scheme.name=mc", "time.steps=5"},
       {"velocity={x='y-z',y='0.6-x',z='x*z'}", "grid.cells=[277,91,83]", "time.steps=7"}};
   std::uint64_t seed = 0;
   for (const auto& flow : flows) {

@@ -26,14 +26,14 @@ Description globe() {
           .radius = 2};
 }
 
-/// One cell, open at both ends, that keeps 1 - speed of its tracer in each step.
-Description leaking(std::vector<double> times, const std::vector<double>& speeds, Index hold) {
+/// One cell, open at both ends, that keeps 1 - speed of its tracer in each whole step.
+Description leaking(std::vector<double> times, const std::vector<double>& speeds) {
   const auto level = [speeds](std::size_t i) { return Flow{{speeds[i], 0.0, 0.0}}; };
   return {.cells = {1},
           .boundary = {Boundary::open},
           .initial = 1.0,
           .dt = 1,
-          .changing_flow = ChangingFlow{std::move(times), level, hold}};
+          .changing_flow = ChangingFlow{std::move(times), level}};
 }
 
 TEST(Sphere, HasItsExactArea) {
@@ -65,31 +65,74 @@ TEST(Sphere, CarriesMassAcrossAParallelAtTheWindsSpeed) {
   Simulation simulation = simulation_of(description);
   simulation.advance(1);
   const double ring = 8 * std::numbers::pi * (std::sin(70 * degrees) - std::sin(60 * degrees));
-  EXPECT_NEAR(simulation.cells({{5, 15, 0}})[0] * ring, 0.3 * 0.002 * 2 * std::numbers::pi, 1e-16);
+  // The row below converges, so it is denser by the middle of the step.
+  const double divergence = 0.3 / 2 * (std::cos(60 * degrees) - std::cos(50 * degrees)) /
+                            (std::sin(60 * degrees) - std::sin(50 * degrees));
+  EXPECT_NEAR(simulation.cells({{5, 15, 0}})[0] * ring,
+              0.3 * 0.002 * 2 * std::numbers::pi / (1 + 0.001 * divergence), 1e-16);
 }
 
-TEST(ChangingFlow, IsHeldAtTheMiddleOfItsSteps) {
-  Simulation simulation = simulation_of(leaking({-2, 6, 8}, {0, 0.5, 0.25}, 2));
+TEST(ChangingFlow, IsTakenAtTheMiddleOfEachStepAndTheLastLandsOnItsEnd) {
+  Simulation simulation = simulation_of(leaking({-2, 2, 4.5}, {0, 0.5, 0.1875}));
   double expected = 1;
-  for (const double speed : {0.1875, 0.1875, 0.3125, 0.3125, 0.4375, 0.4375, 0.375, 0.375}) {
+  for (const double lost : {0.3125, 0.4375, 0.4375, 0.3125, 0.21875 / 2}) {
     simulation.advance(1);
-    EXPECT_EQ(simulation.cells()[0], expected *= 1 - speed);
+    EXPECT_EQ(simulation.cells()[0], expected *= 1 - lost);
   }
+  EXPECT_EQ(simulation.time(), 4.5);
   EXPECT_THROW(simulation.advance(1), std::invalid_argument);
+  simulation.set_flow({{0.5, 0.0, 0.0}});
+  simulation.advance(1);
+  EXPECT_EQ(simulation.time(), 5.5);
+  EXPECT_EQ(simulation.cells()[0], expected / 2);
 }
 
 TEST(ChangingFlow, IsUnstableIfAnyLevelIs) {
-  EXPECT_THROW(simulation_of(leaking({0, 4, 8}, {0.5, 1.5, 0.5}, 2)), std::invalid_argument);
+  EXPECT_THROW(simulation_of(leaking({0, 4, 8}, {0.5, 1.5, 0.5})), std::invalid_argument);
 }
 
-TEST(ChangingFlow, LooksPastTheEndOnlyAtLevelsThatItCanUse) {
-  const auto last_blend = [](double speed_after, const Timing& timing) {
-    return Problem::from(leaking({0, 2, 6}, {0, 0, speed_after}, 8), timing, {}).schedule.blend(1);
-  };
-  EXPECT_EQ(last_blend(0.5, {.end = 2}), (Blend{1, 0.5}));
-  EXPECT_EQ(last_blend(1.5, {.end = 2}), (Blend{0, 1}));
-  EXPECT_EQ(last_blend(NAN, {.end = 2}), (Blend{0, 1}));
-  EXPECT_EQ(last_blend(0.5, {.end = 6, .flow_limits = {{2, 2}}}), (Blend{0, 1}));
+TEST(ChangingFlow, IsResolvedByTheStepThatCflChooses) {
+  Description slow = leaking({0, 4, 8, 12}, {1e-3, -1e-3, 1e-3, 0});
+  slow.dt.reset();
+  EXPECT_EQ(simulation_of(slow).dt(), 2);
+  slow.changing_flow.value().times = {0, 8, 8 + 1e-9, 16};
+  EXPECT_EQ(simulation_of(slow).dt(), 2) << "a jump needs no short steps";
+}
+
+TEST(LongSteps, ShiftEachRowOfAGlobeByItsOwnNumberOfCells) {
+  for (std::size_t scheme = 0; scheme < scheme_names.size(); ++scheme) {
+    Description description = globe();
+    description.scheme = static_cast<Scheme>(scheme);
+    description.initial = noise_field(grid_of(description), 1, 1, 2);
+    // Row j goes 3j - 25 cells, each of which is this wide on average.
+    description.flow.velocity[0] = [](double /*x*/, double y, double /*z*/) {
+      const double width = 2 * (std::sin((y + 5) * degrees) - std::sin((y - 5) * degrees));
+      return (0.3 * (y + 85) - 25) * width / 0.002;
+    };
+    Simulation simulation = simulation_of(description);
+    const std::vector<double> before = simulation.cells();
+    simulation.advance(1);
+    const std::vector<double> after = simulation.cells();
+    for (Index i = 0; i < Index{36} * 18; ++i) {
+      const Index row = i / 36;
+      ASSERT_NEAR(after[36 * row + wrap(i + 3 * row - 25, 36)], before[i], 1e-12) << scheme_names[scheme];
+    }
+  }
+}
+
+TEST(LongSteps, CarryAColumnManyLevelsAndFillItFromTheEdge) {
+  Description description = globe();
+  description.cells = {4, 3, 12};
+  description.upper[2] = 1;
+  description.boundary[2] = Boundary::open;
+  description.inflow = 7;
+  description.initial = [](double /*x*/, double /*y*/, double z) { return 12 * z; };
+  description.flow.velocity[2] = -4.25 / 12 / 0.002;
+  Simulation simulation = simulation_of(description);
+  simulation.advance(1);
+  const std::vector<double> column = simulation.cells({{1, 2, 0}, {1, 1, 12}});
+  for (int z = 0; z < 6; ++z) EXPECT_NEAR(column[z], z + 0.5 + 4.25, 1e-12);
+  for (int z = 8; z < 12; ++z) EXPECT_NEAR(column[z], 7, 1e-12);
 }
 
 TEST(Sources, EmitForExactlyTheirTimes) {
@@ -121,6 +164,18 @@ TEST(Decay, IsExactBesideASteadySource) {
       {.cells = {5}, .initial = 3.0, .dt = 0.7, .sources = {{.field = 2.0}}, .lifetime = 4});
   simulation.advance(10);
   EXPECT_NEAR(simulation.cells()[2], 8 - 5 * std::exp(-7.0 / 4), 1e-14);
+}
+
+TEST(Decay, IsExactForAPulseWithinAStep) {
+  for (const double from : {0.0, 1700.0, 3540.0}) {
+    Simulation simulation = simulation_of({.cells = {4},
+                                           .dt = 3600,
+                                           .sources = {{.at = {{0.1}}, .rate = 1, .from = from, .until = from + 60}},
+                                           .lifetime = 600});
+    simulation.advance(1);
+    const double expected = 600 * std::exp((from - 3600) / 600) * std::expm1(0.1);
+    EXPECT_NEAR(simulation.mass(), expected, 1e-13 * expected);
+  }
 }
 
 TEST(Land, TakesNoTracer) {
@@ -161,10 +216,10 @@ TEST(Transport, NamesACallersMistake) {
     d.land = 1.0;
     d.sources = {{.at = {{0, 0}}}};
   });
-  expect("ascending", [](Description& d) { d = leaking({0, 1, 1}, {0, 0, 0}, 1); });
-  expect("include time 0", [](Description& d) { d = leaking({1, 2}, {0, 0}, 1); });
+  expect("ascending", [](Description& d) { d = leaking({0, 1, 1}, {0, 0, 0}); });
+  expect("include time 0", [](Description& d) { d = leaking({1, 2}, {0, 0}); });
   expect("nothing flows along x", [](Description& d) {
-    d = leaking({0, 1}, {0, 1}, 1);
+    d = leaking({0, 1}, {0, 1});
     d.cells = {1, 1};
     d.changing_flow.value().moves = {false, true};
   });
@@ -179,6 +234,10 @@ TEST(Schedule, LandsOnItsIntervalAndItsEnd) {
   EXPECT_EQ(free.time(free.steps), 110);
   description.dt = 0.13;
   EXPECT_EQ(Problem::from(description, timing, {}).schedule.dt, 4.0 / 31);
+  const Schedule given = Problem::from(description, timing, {}).schedule;
+  EXPECT_EQ(given.steps, 78);
+  EXPECT_NEAR(given.span(77).share, 0.5, 1e-13);
+  EXPECT_EQ(given.time(78), 110);
 }
 
 }  // namespace

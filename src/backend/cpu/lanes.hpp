@@ -50,6 +50,15 @@ struct Lanes {
   WINDWARD_CELL static Lanes load(const double* from) {
     return {*reinterpret_cast<const Unaligned*>(from)};
   }
+  WINDWARD_CELL static bool any(Bits condition) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    return _mm256_movemask_pd(reinterpret_cast<Vector>(condition)) != 0;
+#else
+    std::int64_t bits = 0;
+    for (int i = 0; i < lane_count; ++i) bits |= condition[i];
+    return bits != 0;
+#endif
+  }
   WINDWARD_CELL void store(double* to) const { *reinterpret_cast<Unaligned*>(to) = v; }
 };
 
@@ -76,12 +85,6 @@ WINDWARD_CELL Lanes choose(Lanes::Bits condition, Lanes a, Lanes b) {
   return condition ? a.v : b.v;
 }
 WINDWARD_CELL Lanes choose(bool condition, Lanes a, Lanes b) { return condition ? a : b; }
-WINDWARD_CELL bool any_above(Lanes a, Lanes b) {
-  const Lanes::Bits condition = a > b;
-  std::int64_t bits = 0;
-  for (int i = 0; i < lane_count; ++i) bits |= condition[i];
-  return bits != 0;
-}
 WINDWARD_CELL void store(double* to, Lanes value) { value.store(to); }
 WINDWARD_CELL Lanes abs(Lanes a) { return reinterpret_cast<Lanes::Vector>(sign_of(a) & INT64_MAX); }
 WINDWARD_CELL Lanes times_sign(Lanes a, Lanes b) {

@@ -18,42 +18,75 @@ WINDWARD_CELL void for_each_run(Index lo, Index hi, Index length, Work work) {
   for_each_cell(box.with(0, 0, 1), [&](const Index3& row) {
     const Index offset = pass.offset(row);
     if (box.extent(0) < lane_count) {
-      for (Index x = box.lo[0]; x < box.hi[0]; ++x) start.fill<double>(offset + x, row[1]);
+      for (Index x = box.lo[0]; x < box.hi[0]; ++x) start.put(offset + x, start.cell<double>(offset + x, row[1]));
       return;
     }
     for_each_run(box.lo[0], box.hi[0], lane_count,
-                 [&](Index x) { start.fill<Lanes>(offset + x, row[1]); });
+                 [&](Index x) { start.put(offset + x, start.cell<Lanes>(offset + x, row[1])); });
   });
 }
 
 template <Scheme S, bool Long>
 [[gnu::noinline, gnu::flatten]] void sweep_singly(const Pass& pass, const Sweep& sweep,
                                                   const Box& box) {
-  for_each_cell(box, [&](const Index3& cell) {
-    sweep_cell<S, Long>(sweep, pass.offset(cell), cell[sweep.axis], cell[1]);
+  const int axis = sweep.axis;
+  if (box.empty()) return;
+  for_each_cell(box.with(axis, box.lo[axis], box.lo[axis] + 1), [&](const Index3& first) {
+    sweep_cells<S, Long>(sweep, pass.offset(first), first[axis], first[1],
+                         static_cast<int>(box.extent(axis)));
   });
 }
 
-/// `Across` the vectors, all lanes meet an edge together, and neighbouring rows share their faces.
-template <Scheme S, bool Long, bool Across>
-[[gnu::noinline, gnu::flatten]] void sweep_box_of(const Pass& pass, const Sweep sweep,
-                                                  const Box& box) {
-  constexpr int count = Across ? 4 : 1;
-  const int axis = sweep.axis;
-  Box vectors = Across ? box : box.intersect(box.with(0, sweep.lo + reach_of(S), sweep.hi - reach_of(S)));
-  if (vectors.extent(0) < lane_count || vectors.extent(axis) < count) vectors = {};
-  for (const Box& rest : subtract(box, vectors)) sweep_singly<S, Long>(pass, sweep, rest);
-  if (vectors.empty()) return;
+/// Along x. Each lane takes the face above its cell, and has the one below from its neighbour. What
+/// lies near an edge, or passes whole cells, is left for single cells.
+template <Scheme S, bool Long>
+[[gnu::noinline, gnu::flatten]] void sweep_rows(const Pass& pass, const Sweep sweep, const Box& box) {
+  const Index end = std::min(box.hi[0], sweep.hi - reach_of(S));
+  for_each_cell(box.with(0, 0, 1), [&](const Index3& row) {
+    const Box cells = Box::around(row);
+    Index done = box.lo[0];
+    Lanes before = 0.0;
+    bool have_before = false;
+    for (Index x = std::max(done, sweep.lo + reach_of(S)); x + lane_count <= end; x += lane_count) {
+      const Index offset = pass.offset(row) + x;
+      const Stretch<S, 1, Lanes> line(Line<Lanes, false>(sweep, offset, x));
+      if (Long && (passes_whole_cell(line, 0) || passes_whole_cell(line, 1))) {
+        have_before = false;
+        continue;
+      }
+      if (done < x) sweep_singly<S, Long>(pass, sweep, cells.with(0, done, x));
+      const Departure<Lanes> low{0, line.flux(0)};
+      const Departure<Lanes> high{1, line.flux(1)};
+      const Lanes above = crossing<S, Long>(line, 1, high, sweep.keeps_sign);
+      const Lanes below = have_before ? left_of(above, before) : crossing<S, Long>(line, 0, low, sweep.keeps_sign);
+      put(sweep, offset, row[1], 0, arrived(line, low, high, {below, above}));
+      before = above;
+      have_before = true;
+      done = x + lane_count;
+    }
+    sweep_singly<S, Long>(pass, sweep, cells.with(0, done, box.hi[0]));
+  });
+}
 
+/// Along y or z. All lanes meet an edge together, and the rows of a stretch share their faces.
+template <Scheme S, bool Long>
+[[gnu::noinline, gnu::flatten]] void sweep_columns(const Pass& pass, const Sweep sweep, const Box& box) {
+  constexpr int count = 4;
+  const int axis = sweep.axis;
+  if (box.extent(0) < lane_count || box.extent(axis) < count)
+    return sweep_singly<S, Long>(pass, sweep, box);
   Index3 shape{lane_count, 1, 1};
-  shape[axis] *= count;
-  for_each_run(vectors.lo[2], vectors.hi[2], shape[2], [&](Index z) {
-    for_each_run(vectors.lo[1], vectors.hi[1], shape[1], [&](Index y) {
-      for_each_run(vectors.lo[0], vectors.hi[0], shape[0], [&](Index x) {
-        const Index3 cell{x, y, z};
-        if (!sweep_run<S, Long, count, Lanes, Across>(sweep, pass.offset(cell), cell[axis], y))
-          sweep_singly<S, Long>(pass, sweep, Box{{}, shape}.shifted(cell));
-      });
+  shape[axis] = count;
+  for_each_run(box.lo[2], box.hi[2], shape[2], [&](Index z) {
+    for_each_run(box.lo[1], box.hi[1], shape[1], [&](Index y) {
+      const Index place = axis == 1 ? y : z;
+      const auto along_row = [&](auto minds_edges) {
+        for_each_run(box.lo[0], box.hi[0], lane_count, [&](Index x) {
+          if (!sweep_stretch<S, Long, count, Lanes, minds_edges()>(sweep, pass.offset({x, y, z}), place, y))
+            sweep_singly<S, Long>(pass, sweep, Box{{}, shape}.shifted({x, y, z}));
+        });
+      };
+      with_constant<false, true>(!sweep.is_clear(place, count, reach_of(S)), along_row);
     });
   });
 }
@@ -64,9 +97,8 @@ inline void remap_block(const Pass& pass) {
   for (const auto& part : step.sweeps) {
     with_scheme(pass.stencil, [&](auto scheme) {
       with_constant<false, true>(part.first.is_long, [&](auto is_long) {
-        with_constant<false, true>(part.first.axis > 0, [&](auto across) {
-          sweep_box_of<scheme(), is_long(), across()>(pass, part.first, part.second);
-        });
+        const auto sweep = part.first.axis == 0 ? sweep_rows<scheme(), is_long()> : sweep_columns<scheme(), is_long()>;
+        sweep(pass, part.first, part.second);
       });
     });
   }

@@ -1,48 +1,46 @@
-// Runs the plain kernel of the remap (../sweep.hpp): a launch for each sweep, and a thread for each
-// short run of cells along it. There is no shared memory; neighbours meet in the cache.
+// Runs the plain kernel of the remap (../sweep.hpp), with a launch for each sweep. There is no
+// shared memory; neighbours meet in the cache.
 
-#include "backend/cuda/kernels.hpp"
+#include "backend/cuda/warp.cuh"
 #include "backend/sweep.hpp"
 
 namespace windward::cuda {
 namespace {
 
-constexpr int threads = 128;
+constexpr int warps = 4;
 
-/// How the threads of a launch cover a box, each with a run of cells.
-struct Cover {
+/// Cuts a box into bricks, and gives one to each warp. The warps of a block follow each other
+/// `along` an axis.
+struct Bricks {
   Box box;
   Index3 stride;
-  Index3 run;
-  dim3 block;
+  int3 brick, step;
   /// Blocks are numbered along x alone, since the other dimensions of a grid end at 65,535.
   uint3 blocks;
 
-  static Cover of(const Pass& pass, const Box& box, int axis, int count) {
-    Cover cover{box, pass.stride, {1, 1, 1}};
-    cover.run[axis] = count;
-    const auto runs = [&](int a) { return divide_up(box.extent(a), cover.run[a]); };
-    unsigned width = axis == 0 ? threads : 32;
-    while (width / 2 >= runs(0)) width /= 2;
-    cover.block = axis == 2 ? dim3(width, 1, std::min(threads / width, 64U)) : dim3(width, threads / width);
-    cover.blocks = {static_cast<unsigned>(divide_up(runs(0), cover.block.x)),
-                    static_cast<unsigned>(divide_up(runs(1), cover.block.y)),
-                    static_cast<unsigned>(divide_up(runs(2), cover.block.z))};
-    return cover;
+  static Bricks of(const Pass& pass, const Box& box, const Index3& brick, int along) {
+    Index3 step{};
+    step[along] = brick[along];
+    const auto count = [&](int a) {
+      return static_cast<unsigned>(divide_up(box.extent(a), brick[a] + (warps - 1) * step[a]));
+    };
+    const auto narrow = [](const Index3& v) { return make_int3(v[0], v[1], v[2]); };
+    return {box, pass.stride, narrow(brick), narrow(step), {count(0), count(1), count(2)}};
   }
 
   [[nodiscard]] unsigned count() const { return blocks.x * blocks.y * blocks.z; }
 
-  /// The first of the calling thread's run, which may lie outside the box. Rows beside the poles,
-  /// whose faces are traced furthest, may be asked to go first.
-  __device__ Index3 cell(bool ends_first) const {
+  /// The calling thread's cell in the first row of its brick, which may lie outside the box. Rows
+  /// beside the poles, whose faces are traced furthest, may be asked to go first.
+  __device__ Index3 cell(bool ends_first = false) const {
     const unsigned row = blockIdx.x / blocks.x;
-    const unsigned z = row % blocks.z;
     unsigned y = row / blocks.z;
     if (ends_first) y = y % 2 == 0 ? y / 2 : blocks.y - 1 - y / 2;
-    return {box.lo[0] + (Index{blockIdx.x % blocks.x} * blockDim.x + threadIdx.x) * run[0],
-            box.lo[1] + (Index{y} * blockDim.y + threadIdx.y) * run[1],
-            box.lo[2] + (Index{z} * blockDim.z + threadIdx.z) * run[2]};
+    const auto place = [](unsigned block, int size, int step) {
+      return Index{block} * (size + (warps - 1) * step) + static_cast<int>(threadIdx.y) * step;
+    };
+    return {box.lo[0] + place(blockIdx.x % blocks.x, brick.x, step.x) + threadIdx.x,
+            box.lo[1] + place(y, brick.y, step.y), box.lo[2] + place(row % blocks.z, brick.z, step.z)};
   }
   __device__ bool holds(const Index3& cell) const {
     return cell[0] < box.hi[0] && cell[1] < box.hi[1] && cell[2] < box.hi[2];
@@ -52,52 +50,73 @@ struct Cover {
   }
 };
 
-__global__ void __launch_bounds__(threads)
-    start_cells(const __grid_constant__ Cover cover, const __grid_constant__ FirstAir start) {
-  const Index3 cell = cover.cell(false);
-  if (cover.holds(cell)) start.fill<double>(cover.offset(cell), cell[1]);
+constexpr int start_rows = 4;
+
+__global__ void __launch_bounds__(warps* warp_size)
+    start_cells(const __grid_constant__ Bricks bricks, const __grid_constant__ FirstAir start) {
+  const Index3 first = bricks.cell();
+  if (!bricks.holds(first)) return;
+  // All are read before any is stored, so that their reads overlap.
+  const auto row = [&](int r) { return min(first[1] + r, bricks.box.hi[1] - 1); };
+  const auto offset = [&](int r) { return bricks.offset({first[0], row(r), first[2]}); };
+  const auto cells = each<start_rows>([&](int r) { return start.cell<double>(offset(r), row(r)); });
+#pragma unroll
+  for (int r = 0; r < start_rows; ++r) start.put(offset(r), cells[r]);
 }
 
-/// `Across` the warps, a thread's neighbours in the warp read neighbouring cells whatever its run.
-template <bool Across>
-constexpr int run_length = Across ? 4 : 2;
+/// A thread takes the face below its cell, and has the one above from the next lane. So the last
+/// lane has no cell.
+template <Scheme S, bool Long>
+__global__ void __launch_bounds__(warps* warp_size, 8)
+    sweep_rows(const __grid_constant__ Bricks bricks, const __grid_constant__ Sweep sweep) {
+  const Index3 cell = bricks.cell(Long);
+  if (!bricks.holds({cell[0] - threadIdx.x, cell[1], cell[2]})) return;
+  const Index3 face{min(cell[0], bricks.box.hi[0]), cell[1], cell[2]};
+  const Line<double, true> line(sweep, bricks.offset(face), face[0]);
+  const Departure<double> low = traced<Long>(line, 0);
+  const double below = crossing<S, Long>(line, 0, low, sweep.keeps_sign);
+  const Departure<double> high{1 + (Long ? __shfl_down_sync(~0U, low.face, 1) : 0), from_right_lane(low.flux)};
+  const double above = from_right_lane(below);
+  if (threadIdx.x + 1 < warp_size && cell[0] < bricks.box.hi[0])
+    put(sweep, bricks.offset(cell), cell[1], 0, arrived(line, low, high, {below, above}));
+}
 
-template <Scheme S, bool Long, bool Across>
-__global__ void __launch_bounds__(threads, 4)
-    sweep_cells(const __grid_constant__ Cover cover, const __grid_constant__ Sweep sweep) {
-  constexpr int count = run_length<Across>;
-  const Index3 cell = cover.cell(Long && !Across);
-  if (!cover.holds(cell)) return;
-  const Index first = !Across ? cell[0] : sweep.axis == 1 ? cell[1] : cell[2];
-  // The last run may overlap the one before it.
-  const Index back = max(first + count - cover.box.hi[sweep.axis], Index{0});
-  const Index row_step = sweep.axis == 1 ? 1 : 0;
-  const bool clear = Across || (first - back >= sweep.lo + reach_of(S) &&
-                                first - back + count + reach_of(S) <= sweep.hi);
-  if (clear && first - back >= cover.box.lo[sweep.axis] &&
-      sweep_run<S, Long, count, double, Across>(sweep, cover.offset(cell) - back * sweep.stride,
-                                                first - back, cell[1] - back * row_step))
+/// A thread takes a stretch of cells along y or z, and its neighbours in the warp read neighbouring
+/// cells.
+constexpr int stretch = 4;
+
+template <Scheme S, bool Long>
+__global__ void __launch_bounds__(warps* warp_size, 4)
+    sweep_columns(const __grid_constant__ Bricks bricks, const __grid_constant__ Sweep sweep) {
+  const Index3 cell = bricks.cell();
+  if (!bricks.holds(cell)) return;
+  const Index place = sweep.axis == 1 ? cell[1] : cell[2];
+  const Index count = min(bricks.box.hi[sweep.axis] - place, Index{stretch});
+  const Index offset = bricks.offset(cell);
+  if (count == stretch &&
+      (sweep.is_clear(place, stretch, reach_of(S))
+           ? sweep_stretch<S, Long, stretch, double, false>(sweep, offset, place, cell[1])
+           : sweep_stretch<S, Long, stretch, double, true>(sweep, offset, place, cell[1])))
     return;
-#pragma unroll 1
-  for (int i = 0; i < count - back; ++i)
-    sweep_cell<S, Long>(sweep, cover.offset(cell) + i * sweep.stride, first + i, cell[1] + i * row_step);
+  sweep_cells<S, Long>(sweep, offset, place, cell[1], static_cast<int>(count));
 }
 
 }  // namespace
 
 void launch_remap(const Pass& pass, const Launch& launch) {
+  const auto run = [&](auto kernel, const auto& part, const Index3& brick, int along) {
+    const Bricks bricks = Bricks::of(pass, part.second, brick, along);
+    kernel<<<bricks.count(), dim3(warp_size, warps), 0, launch.stream>>>(bricks, part.first);
+  };
   const PlainStep step = PlainStep::of(pass);
-  const Cover all = Cover::of(pass, step.start.second, 0, 1);
-  start_cells<<<all.count(), all.block, 0, launch.stream>>>(all, step.start.first);
+  run(start_cells, step.start, {warp_size, start_rows, 1}, 0);
   for (const auto& part : step.sweeps) {
-    const Sweep& sweep = part.first;
+    const int axis = part.first.axis;
+    Index3 brick{axis == 0 ? warp_size - 1 : warp_size, 1, 1};
+    if (axis > 0) brick[axis] = stretch;
     with_scheme(pass.stencil, [&](auto scheme) {
-      with_constant<false, true>(sweep.is_long, [&](auto is_long) {
-        with_constant<false, true>(sweep.axis > 0, [&](auto across) {
-          const Cover cover = Cover::of(pass, part.second, sweep.axis, run_length<across()>);
-          sweep_cells<scheme(), is_long(), across()>
-              <<<cover.count(), cover.block, 0, launch.stream>>>(cover, sweep);
-        });
+      with_constant<false, true>(part.first.is_long, [&](auto is_long) {
+        run(axis == 0 ? sweep_rows<scheme(), is_long()> : sweep_columns<scheme(), is_long()>, part, brick, axis);
       });
     });
   }
