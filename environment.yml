@@ -9,6 +9,7 @@ dependencies:
   - ninja
   - openmpi
   - hdf5=*=mpi_openmpi*
+  - zlib
   - libnetcdf=*=mpi_openmpi*
   - cli11
   - fmt

@@ -34,6 +34,9 @@ add_library(windward_hdf5 INTERFACE)
 target_include_directories(windward_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(windward_hdf5 INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} MPI::MPI_CXX)
 
+# HDF5 needs it too.
+find_package(ZLIB REQUIRED)
+
 # Optional, for classic netCDF files.
 option(WINDWARD_NETCDF "Use netCDF-C if it is found" ON)
 if(WINDWARD_NETCDF)

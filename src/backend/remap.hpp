@@ -56,8 +56,8 @@ template <class Real>
 struct Donor {
   /// Tracer per air.
   Real ratio;
-  /// The share of its air that is taken: the Courant number.
-  Real share;
+  /// The reciprocal of its air. Times the flux, that is the Courant number.
+  Real per_air;
   /// The air that stays, less a margin for rounding.
   Real room;
 };
@@ -76,7 +76,7 @@ WINDWARD_CELL Real carried_by_line(Real flux, Real ratio, Real rest, Real behind
 template <Scheme S, class Real>
 WINDWARD_CELL Real carried_by_curve(Real flux, Donor<Real> donor, const std::array<Real, 4>& jumps,
                                     bool keeps_sign) {
-  Real excess = fifth_order_excess<S>(abs(flux), donor.share, donor.room, jumps);
+  Real excess = fifth_order_excess<S>(abs(flux), abs(flux) * donor.per_air, donor.room, jumps);
   if (keeps_sign) {
     // Less than the mean could turn the sign of what goes, and more that of what stays.
     const auto less = opposed(times_sign(excess, flux), donor.ratio);
@@ -96,7 +96,7 @@ WINDWARD_CELL Real carried(Real flux, Donor<Real> donor, const FaceJumps<S, Real
   if constexpr (S == Scheme::upwind) {
     return flux * donor.ratio;
   } else if constexpr (reach_of(S) == 2) {
-    return carried_by_line<S>(flux, donor.ratio, at_least_zero((1 - bound_margin) - donor.share),
+    return carried_by_line<S>(flux, donor.ratio, at_least_zero(fma(-abs(flux), donor.per_air, Real(1 - bound_margin))),
                               upwind(flux, j[0], j[2]), j[1], keeps_sign);
   } else {
     donor.room = at_least_zero(donor.room);

@@ -10,7 +10,6 @@ PlainStep PlainStep::of(const Pass& pass) {
   const auto air = [&](int turn) { return pass.scratch[turn % 2 * 2 + 1]; };
   const bool density = stencil.form == Form::density;
   PlainStep step{{{.axes = {},
-                   .count = stencil.axes,
                    .divergent = stencil.divergent,
                    .areas = pass.areas,
                    .q = pass.in,

@@ -15,6 +15,8 @@
 // Only along a long axis are there whole cells. Without them, this is the usual flux form.
 // A Real is one cell, or a CPU's vector of cells along x.
 
+#include <climits>
+
 #include "backend/each.hpp"
 #include "backend/pass.hpp"
 #include "backend/remap.hpp"
@@ -46,7 +48,6 @@ struct FirstAir {
     bool is_long;
   };
   std::array<Axis, 3> axes;
-  int count;
   bool divergent;
   const double* areas;
   const double* q;
@@ -59,12 +60,12 @@ struct FirstAir {
     Real air, ratio;
   };
 
-  template <class Real>
+  template <class Real, int Count>
   [[nodiscard]] WINDWARD_CELL Started<Real> cell(Index offset, Index row) const {
     AirBudget<Real> budget;
-    each<3>([&](int i) WINDWARD_LAMBDA {
+    each<Count>([&](int i) WINDWARD_LAMBDA {
       const auto& [fluxes, stride, is_long] = axes[i];
-      if (i < count) budget.add({fluxes.at<Real>(offset), fluxes.at<Real>(offset + stride)}, is_long);
+      budget.add({fluxes.at<Real>(offset), fluxes.at<Real>(offset + stride)}, is_long);
       return 0;
     });
     const Real own = areas != nullptr ? areas[row] : 1.0;
@@ -106,24 +107,34 @@ struct Sweep {
   }
 };
 
-/// A line of cells along a sweep, counted from one of them. Face i is below cell i. The rules at
+/// A line of cells along a sweep, as seen from one of them. Face i is below cell i. The rules at
 /// edges and coasts are all here; a line that is clear of the edges need not mind them.
 template <class Real, bool MindsEdges>
 class Line {
  public:
   /// From the cell at that offset, whose index along the axis is `place`.
-  WINDWARD_CELL Line(const Sweep& sweep, Index offset, Index place)
-      : sweep_(sweep), first_(offset), lo_(near(sweep.lo - place)), hi_(near(sweep.hi - place)) {}
+  WINDWARD_CELL Line(const Sweep& sweep, Index offset, Index stride, Index place)
+      : sweep_(sweep),
+        first_(offset),
+        stride_(stride),
+        lo_(near(sweep.lo - place)),
+        hi_(near(sweep.hi - place)),
+        seam_(sweep.round ? hi_ - 1 : INT_MAX),
+        at_(MindsEdges && seam_ == -1 ? lo_ : 0) {}
+
+  /// To be seen from the next cell, or from the one that a copy is seen from.
+  WINDWARD_CELL void step(bool up) { at_ = up ? after() : before(); }
+  WINDWARD_CELL void go_to(const Line& copy) { at_ = copy.at_; }
 
   [[nodiscard]] WINDWARD_CELL Real flux(int face) const {
-    return sweep_.fluxes.at<Real>(offset(face, hi_));
+    return sweep_.fluxes.at<Real>(moved(face).offset(hi_));
   }
   /// Beyond an edge lies one endless cell, of what flows in.
   [[nodiscard]] WINDWARD_CELL Real air(int cell) const {
-    return choose(inside(cell), read(sweep_.air, cell), Real(endless_air));
+    return choose(moved(cell).inside(), read(sweep_.air, cell), Real(endless_air));
   }
   [[nodiscard]] WINDWARD_CELL Real ratio(int cell) const {
-    return choose(inside(cell), read(sweep_.ratio, cell), Real(sweep_.inflow));
+    return choose(moved(cell).inside(), read(sweep_.ratio, cell), Real(sweep_.inflow));
   }
   /// Those at some faces in a row. A jump across an edge or a coast is zero.
   template <int Count>
@@ -145,26 +156,37 @@ class Line {
   WINDWARD_CELL static int near(Index distance) {
     return static_cast<int>(std::clamp(distance, -longest_axis, +longest_axis));
   }
-  WINDWARD_CELL static int wrapped(int i, int count) {
-    while (i < 0) i += count;
-    while (i >= count) i -= count;
-    return i;
+  [[nodiscard]] WINDWARD_CELL Line moved(int cells) const {
+    Line line = *this;
+    for (int i = 0; i < std::abs(cells); ++i) line.step(cells > 0);
+    return line;
   }
-  [[nodiscard]] WINDWARD_CELL bool inside(int cell) const {
-    return !MindsEdges || sweep_.round || (cell >= lo_ && cell < hi_);
+  [[nodiscard]] WINDWARD_CELL int after() const { return MindsEdges && at_ == seam_ ? lo_ : at_ + 1; }
+  [[nodiscard]] WINDWARD_CELL int before() const {
+    return MindsEdges && sweep_.round && at_ == lo_ ? seam_ : at_ - 1;
   }
-  [[nodiscard]] WINDWARD_CELL Index offset(int i, int last) const {
-    if (MindsEdges && (i < lo_ || i >= hi_))
-      i = sweep_.round ? lo_ + wrapped(i - lo_, hi_ - lo_) : std::min(std::max(i, lo_), last);
-    return first_ + i * sweep_.stride;
+  [[nodiscard]] WINDWARD_CELL bool inside() const { return !MindsEdges || (at_ >= lo_ && at_ < hi_); }
+  [[nodiscard]] WINDWARD_CELL Index offset(int last) const {
+    return first_ + (MindsEdges ? std::min(std::max(at_, lo_), last) : at_) * stride_;
   }
   [[nodiscard]] WINDWARD_CELL Real read(const double* array, int cell) const {
-    return load<Real>(array + offset(cell, hi_ - 1));
+    return load<Real>(array + moved(cell).offset(hi_ - 1));
   }
 
   const Sweep& sweep_;
-  Index first_;
-  int lo_, hi_;
+  Index first_, stride_;
+  /// Counted from the cell that it was made from: the domain, the last cell of a round axis, and
+  /// the cell that it is now seen from.
+  int lo_, hi_, seam_, at_;
+};
+
+/// Where the air that crosses a face sets out from: all cells back to a `cut`, which is so many
+/// faces `on` from it, and `flux` more. `Cells` is a Line, seen from the cell above the cut.
+template <class Cells, class Real>
+struct Departure {
+  Cells cut;
+  int on;
+  Real flux;
 };
 
 /// What `Count` cells of a line read if no face passes a whole cell, read all at once.
@@ -173,17 +195,35 @@ class Stretch {
  public:
   template <bool MindsEdges>
   WINDWARD_CELL explicit Stretch(const Line<Real, MindsEdges>& line)
-      : flux_(each<Count + 3>([&](int i) WINDWARD_LAMBDA { return line.flux(reach > 2 ? i - 1 : std::clamp(i - 1, 0, +Count)); })),
+      : flux_(each<Count + 3>([&](int i) WINDWARD_LAMBDA {
+          return line.flux(reach > 2 ? i - 1 : std::clamp(i - 1, 0, +Count));
+        })),
         air_(each<Count + 2>([&](int i) WINDWARD_LAMBDA { return line.air(i - 1); })),
         ratio_(each<Count + 2>([&](int i) WINDWARD_LAMBDA { return line.ratio(i - 1); })),
         jumps_(line.template jumps<Count + 2 * reach - 1>(1 - reach)) {}
 
-  [[nodiscard]] WINDWARD_CELL Real flux(int face) const { return flux_[face + 1]; }
-  [[nodiscard]] WINDWARD_CELL Real air(int cell) const { return air_[cell + 1]; }
-  [[nodiscard]] WINDWARD_CELL Real ratio(int cell) const { return ratio_[cell + 1]; }
-  template <int Some>
-  [[nodiscard]] WINDWARD_CELL auto jumps(int first) const {
-    return each<Some>([&](int i) WINDWARD_LAMBDA { return jumps_[first + reach - 1 + i]; });
+  /// It stands in for a Line.
+  struct View {
+    const Stretch* all;
+    int at;
+
+    WINDWARD_CELL void step(bool up) { at += up ? 1 : -1; }
+    [[nodiscard]] WINDWARD_CELL Real flux(int face) const { return all->flux_[at + face + 1]; }
+    [[nodiscard]] WINDWARD_CELL Real air(int cell) const { return all->air_[at + cell + 1]; }
+    [[nodiscard]] WINDWARD_CELL Real ratio(int cell) const { return all->ratio_[at + cell + 1]; }
+    template <int Some>
+    [[nodiscard]] WINDWARD_CELL auto jumps(int first) const {
+      return each<Some>([&](int i) WINDWARD_LAMBDA { return all->jumps_[at + first + reach - 1 + i]; });
+    }
+  };
+
+  /// Of a face that passes no whole cell.
+  [[nodiscard]] WINDWARD_CELL Departure<View, Real> departure(int face) const {
+    return {{this, face}, 0, flux_[face + 1]};
+  }
+  [[nodiscard]] WINDWARD_CELL bool passes_whole_cell(int face) const {
+    const Real flux = flux_[face + 1];
+    return any_of<Real>(abs(flux) > upwind(flux, air_[face], air_[face + 1]));
   }
 
  private:
@@ -193,50 +233,44 @@ class Stretch {
   std::array<Real, Count + 2 * reach - 1> jumps_;
 };
 
-/// Where the air that crosses a face sets out from: all cells back to `face`, and `flux` more.
-template <class Real>
-struct Departure {
-  int face;
-  Real flux;
-};
-
+/// Of the face below the cell that a line is seen from.
 template <bool Long, bool MindsEdges>
-WINDWARD_CELL Departure<double> traced(const Line<double, MindsEdges>& line, int face) {
-  const double flux = line.flux(face);
-  const int way = flux < 0 ? 1 : -1;
-  const int donor = flux < 0 ? 0 : -1;
+WINDWARD_CELL auto traced(const Line<double, MindsEdges>& line) {
+  const double flux = line.flux(0);
+  const bool up = flux < 0;
+  Line<double, MindsEdges> cell = line;
+  int passed = 0;
   double rest = abs(flux);
-  for (; Long && rest > line.air(face + donor); face += way) rest -= line.air(face + donor);
-  return {face, times_sign(rest, flux)};
+  if constexpr (Long) {
+    if (!up) cell.step(false);
+    for (; rest > cell.air(0); cell.step(up), ++passed) rest -= cell.air(0);
+    if (!up) cell.step(true);
+  }
+  return Departure<decltype(cell), double>{cell, up ? passed : -passed, times_sign(rest, flux)};
 }
 
-template <class Cells>
-WINDWARD_CELL bool passes_whole_cell(const Cells& line, int face) {
-  const auto flux = line.flux(face);
-  return any_of<decltype(line.flux(0))>(abs(flux) > upwind(flux, line.air(face - 1), line.air(face)));
-}
-
-/// The tracer that crosses the departure of a face. `Cells` is a Line or a Stretch.
+/// The tracer that crosses the departure of the face below the cell that a `line` is seen from.
 template <Scheme S, bool Long, class Cells, class Real>
-WINDWARD_CELL Real crossing(const Cells& line, int face, Departure<Real> from, bool keeps_sign) {
-  const auto [cut, flux] = from;
-  const auto jumps = line.template jumps<2 * reach_of(S) - 1>(cut + 1 - reach_of(S));
-  const Real held = upwind(flux, line.air(cut - 1), line.air(cut));
-  Donor<Real> donor{upwind(flux, line.ratio(cut - 1), line.ratio(cut)),
-                    abs(flux) * reciprocal(held), (1 - bound_margin) * held - abs(flux)};
+WINDWARD_CELL Real crossing(const Cells& line, const Departure<Cells, Real>& from, bool keeps_sign) {
+  const Cells& cut = from.cut;
+  const Real flux = from.flux;
+  const auto jumps = cut.template jumps<2 * reach_of(S) - 1>(1 - reach_of(S));
+  const Real held = upwind(flux, cut.air(-1), cut.air(0));
+  Donor<Real> donor{upwind(flux, cut.ratio(-1), cut.ratio(0)),
+                    reciprocal(held), (1 - bound_margin) * held - abs(flux)};
   if constexpr (reach_of(S) < 3) {
     return carried<S>(flux, donor, jumps, keeps_sign);
   } else {
-    const Sides<Real> lower{line.flux(face - 1), line.flux(face)};
-    const Sides<Real> upper{line.flux(face), line.flux(face + 1)};
+    const Sides<Real> lower{line.flux(-1), line.flux(0)};
+    const Sides<Real> upper{line.flux(0), line.flux(1)};
     if constexpr (!Long) {
-      donor.room = upwind(flux, room_in<S>(line.air(face - 1), lower), room_in<S>(line.air(face), upper));
+      donor.room = upwind(flux, room_in<S>(line.air(-1), lower), room_in<S>(line.air(0), upper));
       return carried<S>(flux, donor, jumps, keeps_sign);
     }
     // The next cut on each side is as far off as the new air of the cell between the two faces. A
     // donor that either may cut too takes the straight line.
-    const Real below = line.air(face - 1) - divergence(lower);
-    const Real above = line.air(face) - divergence(upper);
+    const Real below = line.air(-1) - divergence(lower);
+    const Real above = line.air(0) - divergence(upper);
     const auto crowded = (upwind(flux, below, above) < fma(Real(cut_margin), held, donor.room)) |
                          (upwind(flux, above, below) < fma(Real(cut_margin), held, abs(flux)));
     const Real curved = carried<S>(flux, donor, jumps, keeps_sign);
@@ -251,16 +285,18 @@ struct Contents {
   Real air, tracer;
 };
 
-/// What the sweep leaves in the cell between two faces.
+/// What the sweep leaves in a cell, from the departure of its lower face and the `on` and `flux` of
+/// its upper one.
 template <class Cells, class Real>
-WINDWARD_CELL Contents<Real> arrived(const Cells& line, Departure<Real> low, Departure<Real> high,
- Sides<Real> crossings) {
+WINDWARD_CELL Contents<Real> arrived(const Departure<Cells, Real>& low, int on, Real flux,
+                                     Sides<Real> crossings) {
   Contents<Real> whole{0.0, 0.0};
-  for (int cell = low.face; cell < high.face; ++cell) {
-    const Contents<Real> one{line.air(cell), line.air(cell) * line.ratio(cell)};
-    whole = cell == low.face ? one : Contents<Real>{whole.air + one.air, whole.tracer + one.tracer};
+  Cells cell = low.cut;
+  for (int i = low.on; i <= on; ++i, cell.step(true)) {
+    const Contents<Real> one{cell.air(0), cell.air(0) * cell.ratio(0)};
+    whole = i == low.on ? one : Contents<Real>{whole.air + one.air, whole.tracer + one.tracer};
   }
-  return {whole.air - (high.flux - low.flux), whole.tracer - divergence(crossings)};
+  return {whole.air - (flux - low.flux), whole.tracer - divergence(crossings)};
 }
 
 /// Stores the cell that lies so many `on` along the axis from another. The last sweep closes the
@@ -283,14 +319,16 @@ WINDWARD_CELL void put(const Sweep& sweep, Index offset, Index row, int on, Cont
 /// Sweeps any `count` cells along the axis, one after another.
 template <Scheme S, bool Long>
 WINDWARD_CELL void sweep_cells(const Sweep& sweep, Index offset, Index place, Index row, int count) {
-  const Line<double, true> line(sweep, offset, place);
-  Departure<double> low{};
+  Line<double, true> line(sweep, offset, sweep.stride, place);
+  Departure<Line<double, true>, double> low{line, 0, 0};
   double below = 0;
-  for (int face = 0; face <= count; ++face) {
-    const Departure<double> high = traced<Long>(line, face);
-    const double above = crossing<S, Long>(line, face, high, sweep.keeps_sign);
-    if (const int cell = face - 1; cell >= 0) put(sweep, offset, row, cell, arrived(line, low, high, {below, above}));
-    low = high;
+  for (int cell = -1; cell < count; ++cell, line.step(true)) {
+    const auto high = traced<Long>(line);
+    const double above = crossing<S, Long>(line, high, sweep.keeps_sign);
+    if (cell >= 0) put(sweep, offset, row, cell, arrived(low, high.on, high.flux, {below, above}));
+    low.cut.go_to(high.cut);
+    low.on = high.on;
+    low.flux = high.flux;
     below = above;
   }
 }
@@ -299,17 +337,16 @@ WINDWARD_CELL void sweep_cells(const Sweep& sweep, Index offset, Index place, In
 /// cell.
 template <Scheme S, bool Long, int Count, class Real, bool MindsEdges>
 WINDWARD_CELL bool sweep_stretch(const Sweep& sweep, Index offset, Index place, Index row) {
-  const Stretch<S, Count, Real> line(Line<Real, MindsEdges>(sweep, offset, place));
+  const Stretch<S, Count, Real> cells(Line<Real, MindsEdges>(sweep, offset, sweep.stride, place));
   bool far = false;
-  each<Count + 1>([&](int face) WINDWARD_LAMBDA { return far |= Long && passes_whole_cell(line, face); });
+  each<Count + 1>([&](int face) WINDWARD_LAMBDA { return far |= Long && cells.passes_whole_cell(face); });
   if (far) return false;
-  const auto from = each<Count + 1>(
-      [&](int face) WINDWARD_LAMBDA { return Departure<Real>{face, line.flux(face)}; });
+  const auto from = each<Count + 1>([&](int face) WINDWARD_LAMBDA { return cells.departure(face); });
   const auto crossings = each<Count + 1>([&](int face) WINDWARD_LAMBDA {
-    return crossing<S, Long>(line, face, from[face], sweep.keeps_sign);
+    return crossing<S, Long>(from[face].cut, from[face], sweep.keeps_sign);
   });
   each<Count>([&](int i) WINDWARD_LAMBDA {
-    put(sweep, offset, row, i, arrived(line, from[i], from[i + 1], {crossings[i], crossings[i + 1]}));
+    put(sweep, offset, row, i, arrived(from[i], 0, from[i + 1].flux, {crossings[i], crossings[i + 1]}));
     return 0;
   });
   return true;

@@ -62,9 +62,8 @@ struct FusedRemap {
   template <bool First, class Real>
   WINDWARD_CELL static Real crossing(Real flux, const Offer<Real>& below, const Offer<Real>& above,
                                      const FaceJumps<S, Real>& jumps) {
-    const Real share =
-        holds_unit_air(First) ? abs(flux) : abs(flux) * upwind(flux, below.per_air, above.per_air);
-    const Donor<Real> donor{upwind(flux, below.ratio, above.ratio), share,
+    const Real per_air = holds_unit_air(First) ? 1.0 : upwind(flux, below.per_air, above.per_air);
+    const Donor<Real> donor{upwind(flux, below.ratio, above.ratio), per_air,
                             upwind(flux, below.room, above.room)};
     return carried<S, true>(flux, donor, jumps, keeps_sign(S, F, Divergent));
   }

@@ -1,4 +1,4 @@
-windward_library(files PUBLIC windward_comm windward_formula windward_hdf5 PRIVATE udunits2::udunits2)
+windward_library(files PUBLIC windward_comm windward_formula windward_hdf5 PRIVATE udunits2::udunits2 ZLIB::ZLIB)
 
 # UDUNITS-2's definitions go into the program, a string for each, so that hosts need not have them.
 set(database "")

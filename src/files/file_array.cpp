@@ -141,7 +141,7 @@ void FileArray::expect_slices(int dimension) {
   hdf5::Shape block = selected_.count;
   for (int i = 0; i < std::ssize(kept_); ++i)
     block[kept_[i]] = i == dimension ? 1 : dimensions_[i].length;
-  stored_->expect_blocks(block);
+  stored_->expect_blocks(block, kept_[dimension]);
 }
 
 FileArray FileArray::slice(std::optional<int> dimension, Index index,

@@ -257,6 +257,22 @@ void Dataset::read(const Slab& slab, hid_t type, void* values) const {
   check(H5Dread(id(), type, *memory, *file, H5P_DEFAULT, values), "reading values");
 }
 
+std::vector<unsigned char> Dataset::stored_chunk(const Shape& start, std::size_t most_bytes) const {
+  const Waiting waiting = wait();
+  hsize_t size = 0;
+  if (H5Dget_chunk_storage_size(id(), start.data(), &size) < 0 || size > most_bytes) return {};
+  std::vector<unsigned char> bytes(size);
+  std::uint32_t skipped = 0;
+#if H5_VERSION_GE(2, 0, 0)
+  std::size_t room = size;
+  const herr_t status = H5Dread_chunk2(id(), H5P_DEFAULT, start.data(), &skipped, bytes.data(), &room);
+#else
+  const herr_t status = H5Dread_chunk(id(), H5P_DEFAULT, start.data(), &skipped, bytes.data());
+#endif
+  if (status < 0 || skipped != 0) bytes.clear();
+  return bytes;
+}
+
 File File::open(const std::filesystem::path& path) {
   const Waiting waiting(Awaited::file, path.native());
   if (std::error_code ignored; std::filesystem::is_other(path, ignored)) {

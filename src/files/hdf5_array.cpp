@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "files/deflated_chunks.hpp"
 #include "files/stored_array.hpp"
 
 namespace windward {
@@ -98,7 +99,8 @@ class Hdf5Array final : public StoredArray {
     return number_type_of(hdf5::Id(H5Aget_type(*attribute)));
   }
 
-  void expect_blocks(const hdf5::Shape& block) override {
+  void expect_blocks(const hdf5::Shape& block, std::size_t along) override {
+    deflated_ = DeflatedChunks::of(*dataset_, block, along);
     const hdf5::Id creation(H5Dget_create_plist(dataset_->id()));
     if (H5Pget_nfilters(*creation) <= 0) return;
     hdf5::Shape chunk(block.size());
@@ -118,7 +120,7 @@ class Hdf5Array final : public StoredArray {
   }
 
   void read(const hdf5::Slab& slab, double* values) const override {
-    read_as(slab, H5T_NATIVE_DOUBLE, values);
+    if (!deflated_ || !deflated_->read(*dataset_, slab, values)) read_as(slab, H5T_NATIVE_DOUBLE, values);
   }
   void read(const hdf5::Slab& slab, long double* values) const override {
     read_as(slab, H5T_NATIVE_LDOUBLE, values);
@@ -174,6 +176,7 @@ class Hdf5Array final : public StoredArray {
   std::filesystem::path path_;
   std::string name_;
   std::optional<hdf5::Dataset> dataset_;
+  std::unique_ptr<DeflatedChunks> deflated_;
   mutable std::vector<Dimension> dimensions_;
 };
 

@@ -48,9 +48,9 @@ class StoredArray {
   [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
   [[nodiscard]] virtual std::optional<NumberType> type_of(const std::string& name) const = 0;
 
-  /// Says that reading will go through blocks of this shape in turn, so that no more than that
-  /// need be kept inflated.
-  virtual void expect_blocks(const hdf5::Shape& /*block*/) {}
+  /// Says that reading will go through blocks of this shape in turn `along` a dimension, so
+  /// that no more than a few need be kept inflated.
+  virtual void expect_blocks(const hdf5::Shape& /*block*/, std::size_t /*along*/) {}
 
   virtual void read(const hdf5::Slab& slab, double* values) const = 0;
   /// For types that a double cannot hold.

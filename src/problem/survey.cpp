@@ -12,7 +12,7 @@ namespace {
 using ByAxis = std::array<double, 3>;
 
 /// Along a long axis, what flows in may go straight on.
-double drain_of(const ByAxis& out, const ByAxis& in, const std::array<bool, 3>& is_long) {
+inline double drain_of(const ByAxis& out, const ByAxis& in, const std::array<bool, 3>& is_long) {
   ByAxis net{};
   ByAxis taken{};
   for (int axis = 0; axis < 3; ++axis) {

@@ -106,7 +106,7 @@ class Line {
     const auto load = [&](double tracer) { return Crossing{cut, {sign * moved, sign * tracer}}; };
     if (scheme_ == Scheme::upwind) return load(moved * cell(donor).ratio);
 
-    const double share = moved * (1 / held);
+    const double per_air = 1 / held;
     const auto met = [&](Index k) { return sign * jump(cut + k * way); };
     Scheme scheme = scheme_;
     double room = 0;
@@ -120,11 +120,11 @@ class Line {
     if (reach_of(scheme) == 2) {
       double slope = half_slope(scheme, met(-1), met(0));
       if (keeps_sign_) slope = std::clamp(slope, -std::abs(mean), std::abs(mean));
-      return load(moved * std::fma(std::max(1 - bound_margin - share, 0.0), slope, mean));
+      return load(moved * std::fma(std::max(std::fma(-moved, per_air, 1 - bound_margin), 0.0), slope, mean));
     }
     room = std::max(room, 0.0);
     double excess =
-        fifth_order_excess(scheme, moved, share, room, {met(-2), met(-1), met(0), met(1)});
+        fifth_order_excess(scheme, moved, moved * per_air, room, {met(-2), met(-1), met(0), met(1)});
     if (keeps_sign_) {
       // What goes, and what stays, must each keep the sign of the mean.
       const double least = -(1 - bound_margin) * moved * mean;

@@ -14,15 +14,16 @@ WINDWARD_CELL void for_each_run(Index lo, Index hi, Index length, Work work) {
   for (Index first = lo; first < hi; first += length) work(std::min(first, hi - length));
 }
 
-[[gnu::flatten]] inline void start_box(const Pass& pass, const FirstAir start, const Box& box) {
+template <int Axes>
+[[gnu::noinline, gnu::flatten]] void start_box(const Pass& pass, const FirstAir start, const Box& box) {
   for_each_cell(box.with(0, 0, 1), [&](const Index3& row) {
     const Index offset = pass.offset(row);
     if (box.extent(0) < lane_count) {
-      for (Index x = box.lo[0]; x < box.hi[0]; ++x) start.put(offset + x, start.cell<double>(offset + x, row[1]));
+      for (Index x = box.lo[0]; x < box.hi[0]; ++x) start.put(offset + x, start.cell<double, Axes>(offset + x, row[1]));
       return;
     }
     for_each_run(box.lo[0], box.hi[0], lane_count,
-                 [&](Index x) { start.put(offset + x, start.cell<Lanes>(offset + x, row[1])); });
+                 [&](Index x) { start.put(offset + x, start.cell<Lanes, Axes>(offset + x, row[1])); });
   });
 }
 
@@ -49,17 +50,17 @@ template <Scheme S, bool Long>
     bool have_before = false;
     for (Index x = std::max(done, sweep.lo + reach_of(S)); x + lane_count <= end; x += lane_count) {
       const Index offset = pass.offset(row) + x;
-      const Stretch<S, 1, Lanes> line(Line<Lanes, false>(sweep, offset, x));
-      if (Long && (passes_whole_cell(line, 0) || passes_whole_cell(line, 1))) {
+      const Stretch<S, 1, Lanes> stretch(Line<Lanes, false>(sweep, offset, 1, x));
+      if (Long && (stretch.passes_whole_cell(0) || stretch.passes_whole_cell(1))) {
         have_before = false;
         continue;
       }
       if (done < x) sweep_singly<S, Long>(pass, sweep, cells.with(0, done, x));
-      const Departure<Lanes> low{0, line.flux(0)};
-      const Departure<Lanes> high{1, line.flux(1)};
-      const Lanes above = crossing<S, Long>(line, 1, high, sweep.keeps_sign);
-      const Lanes below = have_before ? left_of(above, before) : crossing<S, Long>(line, 0, low, sweep.keeps_sign);
-      put(sweep, offset, row[1], 0, arrived(line, low, high, {below, above}));
+      const auto low = stretch.departure(0);
+      const auto high = stretch.departure(1);
+      const Lanes above = crossing<S, Long>(high.cut, high, sweep.keeps_sign);
+      const Lanes below = have_before ? left_of(above, before) : crossing<S, Long>(low.cut, low, sweep.keeps_sign);
+      put(sweep, offset, row[1], 0, arrived(low, 0, high.flux, {below, above}));
       before = above;
       have_before = true;
       done = x + lane_count;
@@ -93,7 +94,7 @@ template <Scheme S, bool Long>
 
 inline void remap_block(const Pass& pass) {
   const PlainStep step = PlainStep::of(pass);
-  start_box(pass, step.start.first, step.start.second);
+  with_axes(pass.stencil, [&](auto axes) { start_box<axes()>(pass, step.start.first, step.start.second); });
   for (const auto& part : step.sweeps) {
     with_scheme(pass.stencil, [&](auto scheme) {
       with_constant<false, true>(part.first.is_long, [&](auto is_long) {

@@ -256,16 +256,11 @@ template <Scheme S, bool Uniform>
 struct Shape {
   static constexpr int count = width;
   /// Those of a turn. More save moves between registers, until the code outgrows its cache.
-  static constexpr int rows = S == Scheme::upwind    ? 4
-                              : S == Scheme::vanleer ? 2
-                              : reach_of(S) == 2     ? 3
-                                                     : 1;
-  static constexpr int deepest = S == Scheme::upwind    ? 6
-                                 : S == Scheme::vanleer ? 3
-                                 : reach_of(S) == 2     ? 4
-                                                        : 2;
+  static constexpr int rows = S == Scheme::upwind ? 4 : S == Scheme::vanleer || reach_of(S) == 3 ? 1 : 2;
+  /// Steps of both orders have a loop each, and those of `mp5` do not fit the cache together.
+  static constexpr int deepest = S == Scheme::upwind ? 6 : S == Scheme::mp5 ? 1 : S == Scheme::ultimate5 ? 2 : 4;
   /// Those that should fit the registers of a multiprocessor.
-  static constexpr int warps = S == Scheme::upwind || S == Scheme::vanleer ? 12 : 8;
+  static constexpr int warps = S == Scheme::upwind ? 12 : 8;
 };
 
 }  // namespace

@@ -24,6 +24,7 @@ class Windward(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     depends_on("mpi")
     depends_on("hdf5@1.10.7: +mpi +hl")
+    depends_on("zlib-api")
     depends_on("cuda@12:", when="+cuda")
     depends_on("netcdf-c", when="+netcdf")
 
