@@ -59,6 +59,8 @@ def write_winds(folder: Path, degrees: float) -> None:
 
 
 def timed(name: str, command: list[str], folder: Path) -> None:
+    for result in folder.glob("*.h5"):
+        result.unlink()
     start = time.monotonic()
     done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True)
     took = time.monotonic() - start
@@ -72,15 +74,13 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "bin" / "windward")
     parser.add_argument("--degrees", type=float, default=0.25, help="the size of a cell")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--folder", type=Path, help="where to keep the winds and the results")
     args = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder = args.folder or Path(scratch)
-        folder.mkdir(exist_ok=True)
+        folder = Path(scratch)
         write_winds(folder, args.degrees)
         (folder / "plume.toml").write_text(PLUME)
-        run = [str(args.program.resolve()), "run", "--json", "--overwrite"]
+        run = [str(args.program.resolve()), "run", "--json"]
         cells = f"grid.cells=[{360 / args.degrees:.0f},{180 / args.degrees:.0f},37]"
         globe = [*run, str(ROOT / "inputs" / "globe3d.toml"), "--set", cells]
         for _ in range(args.repeats):

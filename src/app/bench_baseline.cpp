@@ -32,7 +32,8 @@ Parsed members_of(const Parsed& object, std::initializer_list<const char*> names
 
 /// Windward's own rates in a report of `bench`.
 std::vector<RatedCase> rated_cases(const Parsed& report) {
-  const Parsed job = members_of(report, {"backend", "model", "ranks", "workers", "other_models", "nodes", "layout"});
+  const Parsed job = members_of(
+      report, {"backend", "model", "ranks", "workers", "other_models", "nodes", "layout"});
   std::vector<RatedCase> cases;
   const auto add = [&](const Parsed& list, const std::string& prefix, const char* rate,
                        const Parsed& shared) {

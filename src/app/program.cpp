@@ -90,8 +90,10 @@ void prepare_process() {
   mallopt(M_MMAP_THRESHOLD, 1 << 24);
   mallopt(M_TRIM_THRESHOLD, 1 << 27);
   // Each further heap would take 64 MiB of addresses, after the job has been found to fit.
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    mallopt(M_ARENA_MAX, 1);
+  // Without a limit, that much padding keeps the heaps of other threads from being unmapped.
+  rlimit limit{};
+  const bool limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  mallopt(limited ? M_ARENA_MAX : M_TOP_PAD, limited ? 1 : 1 << 26);
 #endif
 }
 

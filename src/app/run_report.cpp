@@ -156,7 +156,8 @@ std::string run_summary(const RunReport& report, const RunOptions& options, cons
   lines.add({"Grid", extent_text(report)});
   if (!report.period.empty()) lines.add({"Period", report.period});
   if (report.flow_interval)
-    lines.add({"Flow", fmt::format("its formulas are sampled at intervals of {}", *report.flow_interval)});
+    lines.add({"Flow",
+               fmt::format("its formulas are sampled at intervals of {}", *report.flow_interval)});
   lines.add({"Backend", team_text(team)});
   lines.add(
       {"Tiles", fmt::format("{}, halos exchanged every {}", shape_text(report.split, dimensions),

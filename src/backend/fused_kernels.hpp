@@ -11,7 +11,19 @@
 namespace windward {
 
 /// The loop that streams a tile through a kernel.
-enum class Driver { line, patch, strip, plane, limited_strip, varying_strip, staged_line, staged_strip, staged_plane, cpu_strips, cpu_stages };
+enum class Driver {
+  line,
+  patch,
+  strip,
+  plane,
+  limited_strip,
+  varying_strip,
+  staged_line,
+  staged_strip,
+  staged_plane,
+  cpu_strips,
+  cpu_stages
+};
 
 struct FusedMatch {
   const char* name;

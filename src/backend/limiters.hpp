@@ -100,7 +100,8 @@ WINDWARD_CELL Real leaving(Real speed, Real q, const CellJumps<S, Real>& jumps) 
   if constexpr (reach_of(S) == 2) {
     return fma(1.0 - speed, half_slope<S>(jumps[0], jumps[1]), q);
   } else {
-    const Real room = S == Scheme::mp5 ? 1.0 - speed : larger(1.0 - speed - bound_margin, Real(0.0));
+    const Real room =
+        S == Scheme::mp5 ? 1.0 - speed : larger(1.0 - speed - bound_margin, Real(0.0));
     return fma(speed, q, fifth_order_excess<S>(speed, speed, room, jumps));
   }
 }

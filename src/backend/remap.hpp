@@ -30,8 +30,8 @@ class AirBudget {
   }
 
   /// Half of the step's expansion more than the cell's `own` air makes a divergent flow second
-  /// order. At the very limit of the step it takes more: enough for all that leaves it, with a margin
-  /// for rounding, and so much that no sweep leaves it empty.
+  /// order. At the very limit of the step it takes more: enough for all that leaves it, with a
+  /// margin for rounding, and so much that no sweep leaves it empty.
   [[nodiscard]] WINDWARD_CELL Real first_air(Real own, bool divergent) const {
     const Real margin = choose(changed_ > 0.0, own * bound_margin, Real(0.0));
     return larger(divergent ? fma(Real(0.5), lost_, own) : own,
@@ -47,7 +47,8 @@ class AirBudget {
 template <Scheme S, class Real>
 WINDWARD_CELL Real room_in(Real air, Sides<Real> flux) {
   const Real room = fma(Real(-0.5), twice_outflow(flux), (1 - bound_margin) * air);
-  if constexpr (S == Scheme::mp5) return choose((flux.below < 0.0) & (flux.above > 0.0), 0.5 * room, room);
+  if constexpr (S == Scheme::mp5)
+    return choose((flux.below < 0.0) & (flux.above > 0.0), 0.5 * room, room);
   return room;
 }
 
@@ -92,11 +93,13 @@ WINDWARD_CELL Real carried_by_curve(Real flux, Donor<Real> donor, const std::arr
 template <Scheme S, bool Roomy = false, class Real>
 WINDWARD_CELL Real carried(Real flux, Donor<Real> donor, const FaceJumps<S, Real>& j,
                            bool keeps_sign) {
-  const auto at_least_zero = [](Real x) WINDWARD_LAMBDA { return Roomy ? x : larger(x, Real(0.0)); };
+  const auto at_least_zero = [](Real x)
+                                 WINDWARD_LAMBDA { return Roomy ? x : larger(x, Real(0.0)); };
   if constexpr (S == Scheme::upwind) {
     return flux * donor.ratio;
   } else if constexpr (reach_of(S) == 2) {
-    return carried_by_line<S>(flux, donor.ratio, at_least_zero(fma(-abs(flux), donor.per_air, Real(1 - bound_margin))),
+    return carried_by_line<S>(flux, donor.ratio,
+                              at_least_zero(fma(-abs(flux), donor.per_air, Real(1 - bound_margin))),
                               upwind(flux, j[0], j[2]), j[1], keeps_sign);
   } else {
     donor.room = at_least_zero(donor.room);

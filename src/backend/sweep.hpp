@@ -161,11 +161,15 @@ class Line {
     for (int i = 0; i < std::abs(cells); ++i) line.step(cells > 0);
     return line;
   }
-  [[nodiscard]] WINDWARD_CELL int after() const { return MindsEdges && at_ == seam_ ? lo_ : at_ + 1; }
+  [[nodiscard]] WINDWARD_CELL int after() const {
+    return MindsEdges && at_ == seam_ ? lo_ : at_ + 1;
+  }
   [[nodiscard]] WINDWARD_CELL int before() const {
     return MindsEdges && sweep_.round && at_ == lo_ ? seam_ : at_ - 1;
   }
-  [[nodiscard]] WINDWARD_CELL bool inside() const { return !MindsEdges || (at_ >= lo_ && at_ < hi_); }
+  [[nodiscard]] WINDWARD_CELL bool inside() const {
+    return !MindsEdges || (at_ >= lo_ && at_ < hi_);
+  }
   [[nodiscard]] WINDWARD_CELL Index offset(int last) const {
     return first_ + (MindsEdges ? std::min(std::max(at_, lo_), last) : at_) * stride_;
   }
@@ -213,7 +217,8 @@ class Stretch {
     [[nodiscard]] WINDWARD_CELL Real ratio(int cell) const { return all->ratio_[at + cell + 1]; }
     template <int Some>
     [[nodiscard]] WINDWARD_CELL auto jumps(int first) const {
-      return each<Some>([&](int i) WINDWARD_LAMBDA { return all->jumps_[at + first + reach - 1 + i]; });
+      return each<Some>([&](int i)
+                            WINDWARD_LAMBDA { return all->jumps_[at + first + reach - 1 + i]; });
     }
   };
 
@@ -251,13 +256,14 @@ WINDWARD_CELL auto traced(const Line<double, MindsEdges>& line) {
 
 /// The tracer that crosses the departure of the face below the cell that a `line` is seen from.
 template <Scheme S, bool Long, class Cells, class Real>
-WINDWARD_CELL Real crossing(const Cells& line, const Departure<Cells, Real>& from, bool keeps_sign) {
+WINDWARD_CELL Real crossing(const Cells& line, const Departure<Cells, Real>& from,
+                            bool keeps_sign) {
   const Cells& cut = from.cut;
   const Real flux = from.flux;
   const auto jumps = cut.template jumps<2 * reach_of(S) - 1>(1 - reach_of(S));
   const Real held = upwind(flux, cut.air(-1), cut.air(0));
-  Donor<Real> donor{upwind(flux, cut.ratio(-1), cut.ratio(0)),
-                    reciprocal(held), (1 - bound_margin) * held - abs(flux)};
+  Donor<Real> donor{upwind(flux, cut.ratio(-1), cut.ratio(0)), reciprocal(held),
+                    (1 - bound_margin) * held - abs(flux)};
   if constexpr (reach_of(S) < 3) {
     return carried<S>(flux, donor, jumps, keeps_sign);
   } else {
@@ -318,7 +324,8 @@ WINDWARD_CELL void put(const Sweep& sweep, Index offset, Index row, int on, Cont
 
 /// Sweeps any `count` cells along the axis, one after another.
 template <Scheme S, bool Long>
-WINDWARD_CELL void sweep_cells(const Sweep& sweep, Index offset, Index place, Index row, int count) {
+WINDWARD_CELL void sweep_cells(const Sweep& sweep, Index offset, Index place, Index row,
+                               int count) {
   Line<double, true> line(sweep, offset, sweep.stride, place);
   Departure<Line<double, true>, double> low{line, 0, 0};
   double below = 0;
@@ -339,14 +346,17 @@ template <Scheme S, bool Long, int Count, class Real, bool MindsEdges>
 WINDWARD_CELL bool sweep_stretch(const Sweep& sweep, Index offset, Index place, Index row) {
   const Stretch<S, Count, Real> cells(Line<Real, MindsEdges>(sweep, offset, sweep.stride, place));
   bool far = false;
-  each<Count + 1>([&](int face) WINDWARD_LAMBDA { return far |= Long && cells.passes_whole_cell(face); });
+  each<Count + 1>([&](int face)
+                      WINDWARD_LAMBDA { return far |= Long && cells.passes_whole_cell(face); });
   if (far) return false;
-  const auto from = each<Count + 1>([&](int face) WINDWARD_LAMBDA { return cells.departure(face); });
+  const auto from =
+      each<Count + 1>([&](int face) WINDWARD_LAMBDA { return cells.departure(face); });
   const auto crossings = each<Count + 1>([&](int face) WINDWARD_LAMBDA {
     return crossing<S, Long>(from[face].cut, from[face], sweep.keeps_sign);
   });
   each<Count>([&](int i) WINDWARD_LAMBDA {
-    put(sweep, offset, row, i, arrived(from[i], 0, from[i + 1].flux, {crossings[i], crossings[i + 1]}));
+    put(sweep, offset, row, i,
+        arrived(from[i], 0, from[i + 1].flux, {crossings[i], crossings[i + 1]}));
     return 0;
   });
   return true;

@@ -76,7 +76,8 @@ void with_fused_remap(const Stencil& stencil, Work work) {
     with_form(stencil, [&](auto form) {
       with_constant<false, true>(stencil.divergent, [&](auto divergent) {
         constexpr Form chosen = decltype(form)::value;
-        work(FusedRemap<bounded_scheme(decltype(scheme)::value, chosen, divergent()), chosen, divergent()>{});
+        work(FusedRemap<bounded_scheme(decltype(scheme)::value, chosen, divergent()), chosen,
+                        divergent()>{});
       });
     });
   });

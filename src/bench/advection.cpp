@@ -102,7 +102,9 @@ Index steps_for(double seconds, Simulation& simulation) {
 const std::vector<BenchCase>& advection_cases() {
   using enum Scheme;
   const PointValues shear = [](double /*x*/, double y, double /*z*/) { return y - 0.5; };
-  const PointValues squeeze = [](double x, double y, double /*z*/) { return y - 0.5 + x * (1 - x); };
+  const PointValues squeeze = [](double x, double y, double /*z*/) {
+    return y - 0.5 + x * (1 - x);
+  };
   const PointValues eddy = [](double x, double y, double /*z*/) {
     const double bump = x * (1 - x) * y * (1 - y);
     return bump * bump;

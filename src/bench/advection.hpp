@@ -57,7 +57,8 @@ struct AdvectionTiming {
 };
 
 /// Collective. Times the solver, as `run` drives it, in turn with a baseline that takes one step
-/// per pass: the remap's plain kernel; or else the one-step kernel on GPUs, and a plain OpenMP loop on CPUs.
+/// per pass: the remap's plain kernel; or else the one-step kernel on GPUs, and a plain OpenMP loop
+/// on CPUs.
 AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& options,
                                const Team& team);
 

@@ -9,8 +9,8 @@
 
 namespace windward {
 
-/// The CPU's baseline, but for the remap: what one would write first. Each step is a vectorised OpenMP loop over one
-/// array for the whole rank. It is spared even the filling of its ghost cells.
+/// The CPU's baseline, but for the remap: what one would write first. Each step is a vectorised
+/// OpenMP loop over one array for the whole rank. It is spared even the filling of its ghost cells.
 class PlainLoop {
  public:
   PlainLoop(const Problem& problem, const Team& team);

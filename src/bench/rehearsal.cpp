@@ -35,7 +35,8 @@ Rehearsal rehearse(const BenchCase& which, const BenchOptions& options, int tile
   const Plan plan = Plan::that_fits(of_job, which.dimensions, team, in_job);
   Simulation rehearsed = Engine::start(problem, plan, team, problem.initial);
   Simulation alone =
-      Engine::start(problem, Plan::that_fits(problem.numerics, which.dimensions, team, by_itself), team, problem.initial);
+      Engine::start(problem, Plan::that_fits(problem.numerics, which.dimensions, team, by_itself),
+                    team, problem.initial);
   const HaloExchange& exchange = Engine::solver(rehearsed).exchange();
   const Index steps_alone = steps_for(options.seconds, alone);
   const Index steps = steps_for(options.seconds, rehearsed);

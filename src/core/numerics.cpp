@@ -57,9 +57,7 @@ bool Numerics::is_closed() const {
 
 bool Numerics::conserves_mass() const { return is_closed() && (form == Form::density || uniform); }
 
-bool Numerics::alternates() const {
-  return remaps() && splitting == Splitting::alternating;
-}
+bool Numerics::alternates() const { return remaps() && splitting == Splitting::alternating; }
 
 std::array<double, 3> round_courant(std::array<double, 3> courant, Scheme scheme) {
   const auto at_limit = [](double size) { return size >= 1 - forgiven; };

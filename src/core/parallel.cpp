@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
 #include <limits>
 #include <vector>
@@ -14,6 +15,11 @@ namespace {
 
 int& core_count() {
   static int count = 1;
+  return count;
+}
+
+std::atomic<int>& rooms() {
+  static std::atomic<int> count = 0;
   return count;
 }
 
@@ -60,9 +66,14 @@ void on_threads(int count, const std::function<void(int)>& work) {
 }
 
 void on_cores(Index count, Index grain, const std::function<void(Index, Index)>& work) {
-  const auto shares = static_cast<int>(std::clamp<Index>(count / grain, 1, host_cores()));
+  int cores = host_cores();
+  if (rooms() > 0 && cores > 3) cores -= std::min(cores / 2, 8);
+  const auto shares = static_cast<int>(std::clamp<Index>(count / grain, 1, cores));
   on_threads(shares, [&](Index i) { work(i * count / shares, (i + 1) * count / shares); });
 }
+
+RoomForThreads::RoomForThreads() { ++rooms(); }
+RoomForThreads::~RoomForThreads() { --rooms(); }
 
 void place_threads(std::function<void(int)> place) {
   placement() = {std::move(place), placement().generation + 1};

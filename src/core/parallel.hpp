@@ -19,6 +19,16 @@ void on_cores(Index count, Index grain, const std::function<void(Index, Index)>&
 void set_host_cores(int cores);
 int host_cores();
 
+/// While any of these lives, `on_cores` leaves some cores to threads that come and go. OpenMP's own
+/// spin while they wait, so one that has to share its core holds all the others up.
+class RoomForThreads {
+ public:
+  RoomForThreads();
+  ~RoomForThreads();
+  RoomForThreads(const RoomForThreads&) = delete;
+  RoomForThreads& operator=(const RoomForThreads&) = delete;
+};
+
 /// Starts work on a new thread, for which `on_cores` uses that many. Its threads are placed as
 /// numbers above any worker's.
 std::future<void> in_background(int cores, std::function<void()> work);

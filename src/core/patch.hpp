@@ -47,8 +47,9 @@ struct Patch {
 
   /// Takes all of `other`'s values, moved by `shift`.
   void paste(const Patch& other, const Index3& shift = {}) {
-    copy_block_on_cores(values.data(), other.values.data(),
-               plan_copy(Layout(other.box), other.box, Layout(box), other.box.shifted(shift)));
+    copy_block_on_cores(
+        values.data(), other.values.data(),
+        plan_copy(Layout(other.box), other.box, Layout(box), other.box.shifted(shift)));
   }
 };
 

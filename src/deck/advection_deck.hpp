@@ -80,7 +80,8 @@ struct AdvectionDeck {
 };
 
 /// Applies the --set overrides to a deck, then reads it. Defaults that come from the arrays or from
-/// formulas in `t` are written into the deck's text, which can then be read without the arrays' files.
+/// formulas in `t` are written into the deck's text, which can then be read without the arrays'
+/// files.
 AdvectionDeck parse_advection(Deck deck, const std::vector<std::string>& overrides = {});
 
 /// The text of a deck, with "KEY=VALUE" applied.

@@ -105,8 +105,6 @@ void parse_samples(Deck& deck, AdvectionDeck& result) {
 
   velocity.time_scale = time_scale_of_velocities(result);
   time.resolving_step = std::min(time.resolving_step, velocity.time_scale);
-  time.levels_are_samples =
-      !result.has_start || std::ranges::none_of(velocity.components, &FieldSpec::array);
 
   constexpr Index most_intervals = VelocitySpec::most_intervals;
   // The last sample lies past the end, but not far.
@@ -121,6 +119,9 @@ void parse_samples(Deck& deck, AdvectionDeck& result) {
   while (end / usual > most_intervals) usual *= 2;
   velocity.interval = given.value_or(usual);
   velocity.interval_is_default = !given;
+  time.levels_are_samples =
+      velocity.interval <= usual &&
+      (!result.has_start || std::ranges::none_of(velocity.components, &FieldSpec::array));
   if (!given) deck.set(fmt::format("{}={}", key, usual));
   if (end / *velocity.interval > most_intervals) {
     deck.refuse(key, fmt::format("would sample the flow over {} times; give {:.3g} or more",

@@ -57,7 +57,8 @@ double time_scale(const FieldSpec& field, bool differences, const AdvectionDeck&
   const auto value_at = [&](Index probe, double time) {
     Index3 cell{};
     for (int axis = 0; axis < 3; ++axis) {
-      cell[axis] = static_cast<Index>(noise(2 + axis, probe) * static_cast<double>(grid.cells[axis]));
+      cell[axis] =
+          static_cast<Index>(noise(2 + axis, probe) * static_cast<double>(grid.cells[axis]));
       at[axis] = grid.coordinate(axis, cell[axis], differences);
     }
     at[3] = deck.clock.start() + time;

@@ -1,6 +1,7 @@
 #pragma once
 
-// How fast a formula changes with time. It is probed at random times, which no period can hide from.
+// How fast a formula changes with time. It is probed at random times, which no period can hide
+// from.
 
 #include "deck/advection_deck.hpp"
 

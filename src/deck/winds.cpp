@@ -112,7 +112,8 @@ void Winds::warn_of_gaps(const AdvectionDeck& deck, int axis) {
 void Winds::merge_times(const AdvectionDeck& deck) {
   if (const auto interval = deck.velocity.interval) {
     const double intervals = deck.planned_end() / *interval;
-    const auto last = static_cast<Index>(std::min(intervals, 4.0 * VelocitySpec::most_intervals)) + 1;
+    const auto last =
+        static_cast<Index>(std::min(intervals, 4.0 * VelocitySpec::most_intervals)) + 1;
     for (Index i = 0; i <= last; ++i) times_.push_back(static_cast<double>(i) * *interval);
   }
   for (const std::vector<double>& own : own_times_)

@@ -30,22 +30,19 @@ std::size_t position(const Shape& place, const Shape& start, const Shape& count)
   return at;
 }
 
-/// The shuffle filter stores the first bytes of all values, then the second, and so on.
-std::vector<unsigned char> inflated(const std::vector<unsigned char>& stored, std::size_t count,
-                                    std::size_t value_bytes, bool shuffled) {
-  std::vector<unsigned char> bytes(count * value_bytes);
-  uLongf size = bytes.size();
-  if (uncompress(bytes.data(), &size, stored.data(), stored.size()) != Z_OK || size != bytes.size())
-    return {};
-  if (!shuffled) return bytes;
-  std::vector<unsigned char> values(bytes.size());
-  for (std::size_t byte = 0; byte < value_bytes; ++byte) {
-    for (std::size_t i = 0; i < count; ++i) values[i * value_bytes + byte] = bytes[byte * count + i];
-  }
-  return values;
-}
-
 }  // namespace
+
+/// The shuffle filter stores the first bytes of all values, then the second, and so on.
+void DeflatedChunks::Chunk::inflate(std::size_t value_bytes) {
+  uLongf size = bytes.size();
+  unsigned char* const to = shuffled.empty() ? bytes.data() : shuffled.data();
+  whole = uncompress(to, &size, stored.data(), stored.size()) == Z_OK && size == bytes.size();
+  const std::size_t count = whole ? shuffled.size() / value_bytes : 0;
+  unsigned char* const values = bytes.data();
+  for (std::size_t byte = 0; byte < value_bytes; ++byte) {
+    for (std::size_t i = 0; i < count; ++i) values[i * value_bytes + byte] = to[byte * count + i];
+  }
+}
 
 std::unique_ptr<DeflatedChunks> DeflatedChunks::of(const hdf5::Dataset& dataset, const Shape& block,
                                                    std::size_t along) {
@@ -65,7 +62,8 @@ std::unique_ptr<DeflatedChunks> DeflatedChunks::of(const hdf5::Dataset& dataset,
   double count = 1;
   for (std::size_t i = 0; i < block.size(); ++i)
     count *= std::ceil(static_cast<double>(block[i]) / static_cast<double>(chunks->chunk_[i]));
-  const auto bytes = static_cast<double>(chunks->value_bytes_ * hdf5::Slab{{}, chunks->chunk_}.volume());
+  const auto bytes =
+      static_cast<double>(chunks->value_bytes_ * hdf5::Slab{{}, chunks->chunk_}.volume());
   const bool repays = bytes >= 0x1p17 && count <= 16 && count * bytes <= 0x1p26;
   return repays && chunks->value_bytes_ <= sizeof(double) ? std::move(chunks) : nullptr;
 }
@@ -74,15 +72,15 @@ DeflatedChunks::Chunk& DeflatedChunks::chunk_at(const hdf5::Dataset& dataset, co
   const auto [place, is_new] = held_.try_emplace(start);
   Chunk& chunk = place->second;
   if (!is_new) return chunk;
-  const auto count = static_cast<std::size_t>(hdf5::Slab{{}, chunk_}.volume());
-  chunk.inflating = in_background(
-      1, [this, &chunk, count, stored = dataset.stored_chunk(start, 2 * count * value_bytes_)] {
-        chunk.bytes = inflated(stored, count, value_bytes_, shuffled_);
-      });
+  const std::size_t size = value_bytes_ * hdf5::Slab{{}, chunk_}.volume();
+  chunk.stored = dataset.stored_chunk(start, 2 * size);
+  chunk.shuffled.resize(shuffled_ ? size : 0);
+  chunk.bytes.resize(size);
+  chunk.inflating = in_background(1, [this, &chunk] { chunk.inflate(value_bytes_); });
   return chunk;
 }
 
-void DeflatedChunks::copy_out(const Bytes& chunk, const Shape& start, const hdf5::Slab& slab,
+void DeflatedChunks::copy_out(const Chunk& chunk, const Shape& start, const hdf5::Slab& slab,
                               unsigned char* to) const {
   Shape first = start;
   Shape end = start;
@@ -94,18 +92,24 @@ void DeflatedChunks::copy_out(const Bytes& chunk, const Shape& start, const hdf5
   rows.back() = end.back() - first.back();
   for_each_place(first, end, rows, [&](const Shape& row) {
     std::memcpy(to + value_bytes_ * position(row, slab.start, slab.count),
-                &chunk[value_bytes_ * position(row, start, chunk_)], value_bytes_ * rows.back());
+                &chunk.bytes[value_bytes_ * position(row, start, chunk_)],
+                value_bytes_ * rows.back());
   });
 }
 
-bool DeflatedChunks::read(const hdf5::Dataset& dataset, const hdf5::Slab& slab, double* values) {
-  if (slab.volume() == 0) return true;
+std::pair<Shape, Shape> DeflatedChunks::span_of(const hdf5::Slab& slab) const {
   Shape first = slab.start;
   Shape end = slab.start;
   for (std::size_t i = 0; i < first.size(); ++i) {
     first[i] -= first[i] % chunk_[i];
     end[i] += slab.count[i];
   }
+  return {first, end};
+}
+
+void DeflatedChunks::read_ahead(const hdf5::Dataset& dataset, const hdf5::Slab& slab) {
+  const Shape first = span_of(slab).first;
+  const Shape end = span_of(slab).second;
   Shape ahead = end;
   ahead[along_] = std::min(end[along_] + chunks_ahead * chunk_[along_], shape_[along_]);
   // Two times may be read by turns.
@@ -115,13 +119,20 @@ bool DeflatedChunks::read(const hdf5::Dataset& dataset, const hdf5::Slab& slab, 
   });
   for (const Shape& until : {end, ahead})
     for_each_place(first, until, chunk_, [&](const Shape& start) { chunk_at(dataset, start); });
+}
 
+bool DeflatedChunks::read(const hdf5::Dataset& dataset, const hdf5::Slab& slab, double* values) {
+  if (slab.volume() == 0) return true;
+  read_ahead(dataset, slab);
+  const auto [first, end] = span_of(slab);
   bool whole = true;
   for_each_place(first, end, chunk_, [&](const Shape& start) {
     Chunk& chunk = chunk_at(dataset, start);
     if (chunk.inflating.valid()) chunk.inflating.get();
-    whole = whole && !chunk.bytes.empty();
-    if (whole) copy_out(chunk.bytes, start, slab, reinterpret_cast<unsigned char*>(values));
+    chunk.stored = decltype(chunk.stored)();
+    chunk.shuffled = decltype(chunk.shuffled)();
+    whole = whole && chunk.whole;
+    if (whole) copy_out(chunk, start, slab, reinterpret_cast<unsigned char*>(values));
   });
   return whole && H5Tconvert(*dataset.type(), H5T_NATIVE_DOUBLE, slab.volume(), values, nullptr,
                              H5P_DEFAULT) >= 0;

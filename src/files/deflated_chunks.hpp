@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 
+#include "core/patch.hpp"
 #include "files/hdf5.hpp"
 
 namespace windward {
@@ -20,27 +21,34 @@ class DeflatedChunks {
   static std::unique_ptr<DeflatedChunks> of(const hdf5::Dataset& dataset, const hdf5::Shape& block,
                                             std::size_t along);
 
+  /// Starts to inflate what a read will need.
+  void read_ahead(const hdf5::Dataset& dataset, const hdf5::Slab& slab);
   /// False if a chunk is absent, damaged or stored otherwise; HDF5 itself must then be asked.
   bool read(const hdf5::Dataset& dataset, const hdf5::Slab& slab, double* values);
 
  private:
-  /// Empty if it could not be inflated.
-  using Bytes = std::vector<unsigned char>;
-
   struct Chunk {
-    Bytes bytes;
+    /// Only the reading thread allocates them, since a new thread would keep a heap of its own.
+    std::vector<unsigned char> stored;
+    std::vector<unsigned char, UnzeroedAllocator<unsigned char>> shuffled, bytes;
+    bool whole = false;
     /// Last, since its destructor waits for the thread that fills the rest.
     std::future<void> inflating;
+
+    void inflate(std::size_t value_bytes);
   };
 
   /// By its first value's place in the dataset. It may still be inflating.
   Chunk& chunk_at(const hdf5::Dataset& dataset, const hdf5::Shape& start);
-  void copy_out(const Bytes& chunk, const hdf5::Shape& start, const hdf5::Slab& slab,
+  /// From the start of the first chunk that a slab touches, to the slab's end.
+  [[nodiscard]] std::pair<hdf5::Shape, hdf5::Shape> span_of(const hdf5::Slab& slab) const;
+  void copy_out(const Chunk& chunk, const hdf5::Shape& start, const hdf5::Slab& slab,
                 unsigned char* to) const;
 
   hdf5::Shape shape_, chunk_;
   std::size_t along_ = 0, value_bytes_ = 0;
   bool shuffled_ = false;
+  RoomForThreads room_;
   std::map<hdf5::Shape, Chunk> held_;
 };
 

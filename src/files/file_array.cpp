@@ -144,6 +144,12 @@ void FileArray::expect_slices(int dimension) {
   stored_->expect_blocks(block, kept_[dimension]);
 }
 
+void FileArray::read_ahead() const {
+  hdf5::Slab all = selected_;
+  for (int i = 0; i < std::ssize(kept_); ++i) all.count[kept_[i]] = dimensions_[i].length;
+  stored_->read_ahead(all);
+}
+
 FileArray FileArray::slice(std::optional<int> dimension, Index index,
                            const std::string& label) const {
   FileArray one = *this;

@@ -34,6 +34,8 @@ class FileArray {
 
   /// Says that it will be read one index of a dimension at a time.
   void expect_slices(int dimension);
+  /// Says that all of one of them is about to be read.
+  void read_ahead() const;
   /// One index along a dimension, which stays with a length of 1. Messages add the label.
   [[nodiscard]] FileArray slice(std::optional<int> dimension, Index index,
                                 const std::string& label) const;

@@ -265,7 +265,8 @@ std::vector<unsigned char> Dataset::stored_chunk(const Shape& start, std::size_t
   std::uint32_t skipped = 0;
 #if H5_VERSION_GE(2, 0, 0)
   std::size_t room = size;
-  const herr_t status = H5Dread_chunk2(id(), H5P_DEFAULT, start.data(), &skipped, bytes.data(), &room);
+  const herr_t status =
+      H5Dread_chunk2(id(), H5P_DEFAULT, start.data(), &skipped, bytes.data(), &room);
 #else
   const herr_t status = H5Dread_chunk(id(), H5P_DEFAULT, start.data(), &skipped, bytes.data());
 #endif

@@ -99,7 +99,8 @@ class Dataset : public Object {
  public:
   [[nodiscard]] Shape shape() const;
   /// A chunk as the file holds it. Empty if it is absent, over `most_bytes`, or skipped a filter.
-  [[nodiscard]] std::vector<unsigned char> stored_chunk(const Shape& start, std::size_t most_bytes) const;
+  [[nodiscard]] std::vector<unsigned char> stored_chunk(const Shape& start,
+                                                        std::size_t most_bytes) const;
   /// As stored.
   [[nodiscard]] Id type() const;
   /// Where the chunk that starts at an index lies in the file: its offset, and its bytes.

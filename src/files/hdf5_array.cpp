@@ -119,8 +119,12 @@ class Hdf5Array final : public StoredArray {
     dataset_ = file_->dataset(name_);
   }
 
+  void read_ahead(const hdf5::Slab& slab) const override {
+    if (deflated_) deflated_->read_ahead(*dataset_, slab);
+  }
   void read(const hdf5::Slab& slab, double* values) const override {
-    if (!deflated_ || !deflated_->read(*dataset_, slab, values)) read_as(slab, H5T_NATIVE_DOUBLE, values);
+    if (!deflated_ || !deflated_->read(*dataset_, slab, values))
+      read_as(slab, H5T_NATIVE_DOUBLE, values);
   }
   void read(const hdf5::Slab& slab, long double* values) const override {
     read_as(slab, H5T_NATIVE_LDOUBLE, values);

@@ -136,17 +136,28 @@ std::string Series::place_of(std::size_t level) const {
   return fmt::format("{}, in {}", times_.text(levels_[level].time), path_of(level).string());
 }
 
+FileArray Series::open_file(std::size_t which) const {
+  const File& file = files_[which];
+  FileArray array({.files = {{"", file.path}}, .dataset = dataset_, .select = file.selection},
+                  true);
+  if (file.arrangement.axes.time) array.expect_slices(*file.arrangement.axes.time);
+  return array;
+}
+
 GridArray Series::open(std::size_t level) const {
   const auto& [time, which, index] = levels_[level];
   const File& file = files_[which];
   const std::optional<int> along = file.arrangement.axes.time;
   const std::lock_guard lock(opening_);
-  if (!open_ || open_->first != which) {
-    open_.emplace(
-        which,
-        FileArray({.files = {{"", file.path}}, .dataset = dataset_, .select = file.selection},
-                  true));
-    if (along) open_->second.expect_slices(*along);
+  if (next_ && next_->first == which) open_ = std::exchange(next_, std::nullopt);
+  if (!open_ || open_->first != which) open_.emplace(which, open_file(which));
+  // The next file is opened early, so that it inflates while this level is used.
+  if (level + 1 < levels_.size() && along) {
+    const auto& [next_time, other, first] = levels_[level + 1];
+    if (other != which && (!next_ || next_->first != other)) {
+      next_.emplace(other, open_file(other));
+      next_->second.slice(files_[other].arrangement.axes.time, first, "").read_ahead();
+    }
   }
   const std::string label = changes() ? " at " + times_.text(time) : "";
   return {open_->second.slice(along, index, label), file.arrangement, file.factor};

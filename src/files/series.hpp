@@ -43,6 +43,7 @@ class Series {
 
   void add_times(const Times& times, const std::string& name);
   void put_in_order();
+  [[nodiscard]] FileArray open_file(std::size_t which) const;
 
   std::string dataset_;
   std::optional<ArrayOutline> outline_;
@@ -52,7 +53,7 @@ class Series {
   bool changes_ = false;
 
   mutable std::mutex opening_;
-  mutable std::optional<std::pair<std::size_t, FileArray>> open_;
+  mutable std::optional<std::pair<std::size_t, FileArray>> open_, next_;
 };
 
 }  // namespace windward

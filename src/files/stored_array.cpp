@@ -38,7 +38,10 @@ class InTurn final : public StoredArray {
   [[nodiscard]] std::optional<NumberType> type_of(const std::string& name) const override {
     return turn()->type_of(name);
   }
-  void expect_blocks(const hdf5::Shape& block, std::size_t along) override { turn()->expect_blocks(block, along); }
+  void expect_blocks(const hdf5::Shape& block, std::size_t along) override {
+    turn()->expect_blocks(block, along);
+  }
+  void read_ahead(const hdf5::Slab& slab) const override { turn()->read_ahead(slab); }
   void read(const hdf5::Slab& slab, double* values) const override { turn()->read(slab, values); }
   void read(const hdf5::Slab& slab, long double* values) const override {
     turn()->read(slab, values);

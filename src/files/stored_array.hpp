@@ -51,6 +51,8 @@ class StoredArray {
   /// Says that reading will go through blocks of this shape in turn `along` a dimension, so
   /// that no more than a few need be kept inflated.
   virtual void expect_blocks(const hdf5::Shape& /*block*/, std::size_t /*along*/) {}
+  /// Says that one of those is about to be read.
+  virtual void read_ahead(const hdf5::Slab& /*slab*/) const {}
 
   virtual void read(const hdf5::Slab& slab, double* values) const = 0;
   /// For types that a double cannot hold.

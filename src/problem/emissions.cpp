@@ -56,7 +56,9 @@ Totals totals_over(const Source& field, const Grid& grid, const Numerics& numeri
 
 Emissions::Emissions(const Description& description, const Numerics& numerics, const Land& land,
                      double dt, const Communicator& ranks)
-    : numerics_(numerics), dt_(dt), lifetimes_(description.lifetime ? dt / *description.lifetime : 0) {
+    : numerics_(numerics),
+      dt_(dt),
+      lifetimes_(description.lifetime ? dt / *description.lifetime : 0) {
   const Grid grid = grid_of(description);
   for (const Emission& source : description.sources) {
     Emitter& emitter = emitters_.emplace_back();

@@ -72,7 +72,8 @@ Patch FaceFlow::bounded_rates(int axis, const Box& faces) const {
                                         grid_.cells[axis] + (boundary == Boundary::open ? 1 : 0));
   if (faces.intersect(carrying) == faces) return given_rates(axis, faces);
   Patch result = Patch::unfilled(faces);
-  for_each_row_on_cores(faces, [&](const Index3& row) { std::fill_n(&result[row], faces.extent(0), 0.0); });
+  for_each_row_on_cores(
+      faces, [&](const Index3& row) { std::fill_n(&result[row], faces.extent(0), 0.0); });
   for (const Image& image : images(faces, carrying.hi, numerics_.periodic())) {
     const Box source = image.source.intersect(carrying);
     if (!source.empty()) result.paste(given_rates(axis, source), image.shift);

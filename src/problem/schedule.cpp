@@ -111,9 +111,10 @@ Schedule schedule_with(double dt, const Timing& timing) {
 double dt_from_cfl(double cfl, const Timing& time, const TwoWays& limit) {
   constexpr Index samples = 4096;
   const double apart = time.end.value_or(0) / samples;
-  double rate = factors_at(time, samples + 1, apart, false, [&](Index i) {
-                  return static_cast<double>(i) * apart;
-                }).of(limit).rate;
+  double rate = factors_at(time, samples + 1, apart, false,
+                           [&](Index i) { return static_cast<double>(i) * apart; })
+                    .of(limit)
+                    .rate;
   if (rate == 0) {
     throw InputError(time.where + ": nothing flows, so cfl cannot set the step; give " +
                      time.dt_name);
@@ -161,8 +162,9 @@ void refuse_if_unstable(double dt, const Factors& factors, const Timing& time, c
   throw InputError(fmt::format(
       "{}: the step is unstable: {} {:.13g}, and the limit is 1; the largest stable dt is {}",
       time.where,
-      by_axis  ? "the Courant number along one axis is"
-      : drains ? fmt::format("the share of its air that {} would lose is", cell)
+      by_axis ? "the Courant number along one axis is"
+      : drains
+          ? fmt::format("the share of its air that {} would lose is", cell)
           : fmt::format("the {} Courant numbers of {} add to",
                         numerics.form == Form::ratio ? "incoming or outgoing" : "outgoing", cell),
       fastest.rate * dt, 1 / fastest.rate));

@@ -49,8 +49,8 @@ WINDWARD_CLONED void sweep_row(double* next, const double* q, Index count, Schem
                                Index ahead, double speed) {
   for (Index i = 0; i < count; ++i) {
     if (reach_of(scheme) == 3) {
-      next[i] = q[i] - (carried(scheme, q, i, ahead, speed) -
-                        carried(scheme, q, i - ahead, ahead, speed));
+      next[i] = q[i] -
+                (carried(scheme, q, i, ahead, speed) - carried(scheme, q, i - ahead, ahead, speed));
       continue;
     }
     const double out = leaving(scheme, q, i, ahead, speed);

@@ -120,11 +120,12 @@ class Line {
     if (reach_of(scheme) == 2) {
       double slope = half_slope(scheme, met(-1), met(0));
       if (keeps_sign_) slope = std::clamp(slope, -std::abs(mean), std::abs(mean));
-      return load(moved * std::fma(std::max(std::fma(-moved, per_air, 1 - bound_margin), 0.0), slope, mean));
+      return load(moved * std::fma(std::max(std::fma(-moved, per_air, 1 - bound_margin), 0.0),
+                                   slope, mean));
     }
     room = std::max(room, 0.0);
-    double excess =
-        fifth_order_excess(scheme, moved, moved * per_air, room, {met(-2), met(-1), met(0), met(1)});
+    double excess = fifth_order_excess(scheme, moved, moved * per_air, room,
+                                       {met(-2), met(-1), met(0), met(1)});
     if (keeps_sign_) {
       // What goes, and what stays, must each keep the sign of the mean.
       const double least = -(1 - bound_margin) * moved * mean;
@@ -178,7 +179,8 @@ WINDWARD_CLONED void start_row(Patch& q, Patch& air, const Index3& first,
       changes = changes || net != 0;
     }
     const double wanted = step.numerics.divergent ? own + lost / 2 : own;
-    const double given = std::max({wanted, needed + (changes ? own * bound_margin : 0), most_lost + own * air_reserve});
+    const double given = std::max(
+        {wanted, needed + (changes ? own * bound_margin : 0), most_lost + own * air_reserve});
     air.values[row + i] = given;
     if (step.numerics.form == Form::density) q.values[row + i] *= own / given;
   }

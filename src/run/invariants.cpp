@@ -33,7 +33,8 @@ std::string Invariants::breach(const RunState& state, const Totals& totals) {
 /// where it is a fixed amount in each cell.
 double Invariants::rounding(const RunState& state, const MassBudget& due) const {
   const bool remaps = problem_.numerics.remaps();
-  const double size = state.largest_absolute_sum + due.emitted_absolute / problem_.grid.cell_volume();
+  const double size =
+      state.largest_absolute_sum + due.emitted_absolute / problem_.grid.cell_volume();
   const double each_step =
       (remaps ? 0x1p-48 : 0x1p-50) * size +
       (remaps ? 0x1p-1021 : 0x1p-1071) * static_cast<double>(problem_.grid.box().volume());
@@ -74,10 +75,12 @@ std::string Invariants::breach_of_range(Index step, const Totals& totals) {
     range_ = std::minmax({totals.least, totals.most, inflow, numerics.decays ? 0 : inflow});
   }
   const auto [least, most] = *range_;
-  const double allowed = static_cast<double>(step + 1) * (0x1p-38 * std::max(most, -least) + 0x1p-1021);
+  const double allowed =
+      static_cast<double>(step + 1) * (0x1p-38 * std::max(most, -least) + 0x1p-1021);
   if (totals.least >= least - allowed && totals.most <= most + allowed) return {};
-  return fmt::format("a mixing ratio from {} to {} left its range: at step {} it runs from {} to {}",
-                     least, most, step, totals.least, totals.most);
+  return fmt::format(
+      "a mixing ratio from {} to {} left its range: at step {} it runs from {} to {}", least, most,
+      step, totals.least, totals.most);
 }
 
 }  // namespace windward

@@ -12,7 +12,8 @@ namespace windward {
 class Invariants {
  public:
   /// With `check_mass`, a closed domain must keep its mass.
-  Invariants(const Problem& problem, bool check_mass) : problem_(problem), check_mass_(check_mass) {}
+  Invariants(const Problem& problem, bool check_mass)
+      : problem_(problem), check_mass_(check_mass) {}
 
   /// For a launch that does not begin at step 0.
   void resume(const RunState& state);

@@ -74,7 +74,8 @@ void Recorder::wait() {
 
 void Recorder::record(Index step, const FieldView& field) {
   const Trace trace("snapshot");
-  if (!output_ || std::exchange(written_, {})) return measure(step, field, [](const Patch& /*slab*/) {});
+  if (!output_ || std::exchange(written_, {}))
+    return measure(step, field, [](const Patch& /*slab*/) {});
   output_->snapshot(fill_from(step, field));
 }
 

@@ -25,7 +25,8 @@ Resumption resumption_of(const std::shared_ptr<const CheckpointReader>& checkpoi
   return {checkpoint->state(), [checkpoint](const Box& box) { return checkpoint->read(box); }};
 }
 
-Resumption resumption_of(const std::shared_ptr<const RunReader>& reader, const AdvectionDeck& deck) {
+Resumption resumption_of(const std::shared_ptr<const RunReader>& reader,
+                         const AdvectionDeck& deck) {
   const std::vector<SnapshotRecord>& records = reader->snapshots();
   const Schedule lattice{.dt = reader->dt(), .start = deck.timing.start};
   Index from = std::ssize(records) - 1;
@@ -73,7 +74,8 @@ bool is_finished(const RunReader& reader) {
   if (header.status == Status::running || reader.snapshots().empty()) return false;
   const Timing timing = parse_stored(header.run_deck()).timing;
   const SnapshotRecord& last = reader.snapshots().back();
-  const auto former = ending_short(last, {.dt = reader.dt(), .start = timing.start}, header.launches);
+  const auto former =
+      ending_short(last, {.dt = reader.dt(), .start = timing.start}, header.launches);
   return last.step == count_steps(timing, reader.dt()) && (!former || former->end == timing.end);
 }
 
@@ -98,7 +100,8 @@ std::string identity_of(const RunState& state) {
 }
 
 /// Another rank reads the state that rank 0 chose.
-Resumption follow(const AdvectionDeck& deck, const fs::path& output, bool from_output, const std::string& identity, int rank) {
+Resumption follow(const AdvectionDeck& deck, const fs::path& output, bool from_output,
+                  const std::string& identity, int rank) {
   const fs::path path = from_output ? output : checkpoint_path(output);
   std::string cause = "it holds another state there";
   try {

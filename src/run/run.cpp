@@ -36,10 +36,13 @@ class Launch {
         clock_(clock),
         last_step_(
             std::min(report.planned_steps, first_step + options.most_steps.value_or(most_steps))) {
-    if (!options.quiet && !std::ranges::equal(options.plan.split, std::span(report.split).first(options.plan.split.size()))) {
-      note(team.ranks(), fmt::format("a step may cross many cells along a globe's longitude and a sphere's "
-                                     "levels, so those are never split; the tiles are {} instead",
-                                     shape_text(report.split, report.grid.dimensions)));
+    if (!options.quiet &&
+        !std::ranges::equal(options.plan.split,
+                            std::span(report.split).first(options.plan.split.size()))) {
+      note(team.ranks(),
+           fmt::format("a step may cross many cells along a globe's longitude and a sphere's "
+                       "levels, so those are never split; the tiles are {} instead",
+                       shape_text(report.split, report.grid.dimensions)));
     }
     const auto cells = static_cast<double>(report.grid.box().volume());
     // The reference takes about so many times as long over an update of real transport.

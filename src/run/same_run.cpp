@@ -163,10 +163,12 @@ void require_same_deck(AdvectionDeck& deck, const ResultHeader& header, double d
     refuse_to_resume(output, fmt::format("it was to take {}, and this deck ends at step {}",
                                          count_text(before, "step"), count_text(now)));
   }
-  const double reached = std::min(earlier.timing.end.value_or(INFINITY), static_cast<double>(before) * dt);
+  const double reached =
+      std::min(earlier.timing.end.value_or(INFINITY), static_cast<double>(before) * dt);
   if (deck.timing.end && *deck.timing.end < reached * (1 - forgiven)) {
-    refuse_to_resume(output, fmt::format("it was to end at {}, and this deck ends at {}",
-                                         deck.clock.text(reached), deck.clock.text(*deck.timing.end)));
+    refuse_to_resume(output,
+                     fmt::format("it was to end at {}, and this deck ends at {}",
+                                 deck.clock.text(reached), deck.clock.text(*deck.timing.end)));
   }
 }
 

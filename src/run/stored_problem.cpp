@@ -27,12 +27,13 @@ double dt_of_deck(const AdvectionDeck& deck, const RunReader& file,
   Timing timing = deck.timing;
   if (!header.first_deck.empty()) {
     const Timing first =
-        parse_advection(
-            Deck(header.migrated(header.first_deck), "the first deck in " + path.string(), path.parent_path()))
+        parse_advection(Deck(header.migrated(header.first_deck),
+                             "the first deck in " + path.string(), path.parent_path()))
             .timing;
     timing.end = first.end;
     timing.steps = first.steps;
     timing.resolving_step = first.resolving_step;
+    timing.levels_are_samples = first.levels_are_samples;
   }
   if (!header.launches.front().format) timing.resolving_step = Timing{}.resolving_step;
   return Problem::from(deck.describe(), watched(timing, {}), {}).schedule.dt;

@@ -57,7 +57,9 @@ class FileCheck {
   }
 
  private:
-  [[nodiscard]] const std::vector<LaunchRecord>& launches() const { return file_.header().launches; }
+  [[nodiscard]] const std::vector<LaunchRecord>& launches() const {
+    return file_.header().launches;
+  }
 
   [[nodiscard]] bool at_former_end(std::size_t snapshot) const {
     return is_former_end(file_.snapshots()[snapshot], problem_.schedule, launches());
@@ -71,12 +73,14 @@ class FileCheck {
     for (Index reached = 0; steps.size() < records.size() && reached < problem_.schedule.steps;) {
       const SnapshotRecord& stored = records[steps.size()];
       const Index next = problem_.schedule.next_snapshot(reached);
-      const bool between = stored.step > reached && stored.step <= next && at_former_end(steps.size());
+      const bool between =
+          stored.step > reached && stored.step <= next && at_former_end(steps.size());
       if (between && ending_short(stored, problem_.schedule, launches())) {
         steps.push_back(stored.step);
         continue;
       }
-      const bool resumed = std::ranges::count(launches(), stored.step, &LaunchRecord::first_step) > 0;
+      const bool resumed =
+          std::ranges::count(launches(), stored.step, &LaunchRecord::first_step) > 0;
       steps.push_back(reached = between && resumed ? stored.step : next);
     }
     return steps;
@@ -114,7 +118,8 @@ class FileCheck {
         pace.learn(count, seconds_of([&] { serial->advance_to(step); }));
         progress.show(step);
       }
-      check_snapshot(i, steps[i], branches ? one_step_on(serial->field(), step, schedule) : serial->field(),
+      check_snapshot(i, steps[i],
+                     branches ? one_step_on(serial->field(), step, schedule) : serial->field(),
                      schedule);
     }
     return first;
@@ -194,8 +199,8 @@ class FileCheck {
     expect("step", i, record.step, step);
     // A step that landed on a former time.end has exactly that time.
     const double time = schedule.time(step);
-    const bool landed = std::ranges::count(launches(), step, &LaunchRecord::first_step) > 0 && step > 0 &&
-                        std::abs(record.time - time) <= 2 * forgiven * std::abs(time);
+    const bool landed = std::ranges::count(launches(), step, &LaunchRecord::first_step) > 0 &&
+                        step > 0 && std::abs(record.time - time) <= 2 * forgiven * std::abs(time);
     expect("time", i, record.time, landed ? record.time : time);
     expect("mass", i, record.mass, canonical(sum.value() * problem_.grid.cell_volume()));
     expect("digest", i, record.digest, digest_of(expected, expected.box));

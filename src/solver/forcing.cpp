@@ -40,7 +40,8 @@ void Forcing::load(Index step) {
   const Schedule& schedule = problem_.schedule;
   load_gains(schedule.span(step));
   if (step == schedule.short_step.number) {
-    for (const auto& tile : tiles_) tile->change_numerics(problem_.numerics_of(schedule.span(step)));
+    for (const auto& tile : tiles_)
+      tile->change_numerics(problem_.numerics_of(schedule.span(step)));
   }
   const Index wanted = schedule.blend(step).level;
   if (!problem_.numerics.changing || wanted == level_) return;

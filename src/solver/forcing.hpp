@@ -10,8 +10,8 @@
 
 namespace windward {
 
-/// Keeps the flow, the land and the sources on a rank's tiles up to date. Their halos are filled from the
-/// problem, and never exchanged. Every call is collective.
+/// Keeps the flow, the land and the sources on a rank's tiles up to date. Their halos are filled
+/// from the problem, and never exchanged. Every call is collective.
 class Forcing {
  public:
   /// Loads all that `step` needs.

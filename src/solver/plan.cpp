@@ -30,7 +30,7 @@ Index choose_depth(const Numerics& numerics, const Index3& tile, const Kernel& k
   // Sampling replays a whole period, at the cube of its length, so far-reaching schemes take less.
   // Its windows span the long axes, which makes a step dearer still.
   Index deepest = 96 / reach_of(numerics.scheme);
-  while (deepest > 1 && deepest * (6 * deepest + 8) * numerics.long_section().volume() > 1 << 20)
+  while (deepest > 1 && deepest * (6 * deepest + 8) * numerics.long_section().volume() > 1 << 18)
     --deepest;
   // An exchange between tiles costs more than a tile's wrap onto itself, and is worth more work. So
   // is a wrap after every single step.
@@ -130,7 +130,8 @@ Plan Plan::that_fits(const Numerics& numerics, int dimensions, const Team& team,
 std::pair<Problem, Plan> set_up(const Description& description, const Timing& timing,
                                 const Team& team, const PlanOptions& options) {
   const int dimensions = grid_of(description).dimensions;
-  Plan::that_fits(outline_numerics(description, timing.factor != nullptr), dimensions, team, options);
+  Plan::that_fits(outline_numerics(description, timing.factor != nullptr), dimensions, team,
+                  options);
   Problem problem = Problem::from(description, timing, team.ranks());
   Plan plan = Plan::that_fits(problem.numerics, dimensions, team, options);
   return {std::move(problem), std::move(plan)};
@@ -139,7 +140,8 @@ std::pair<Problem, Plan> set_up(const Description& description, const Timing& ti
 std::vector<double> Plan::device_bytes(const Numerics& numerics) const {
   const int flows = numerics.uniform ? 0 : numerics.changing ? 2 : 1;
   const int arrays = 2 + flows * numerics.moving_axes() + (numerics.emits ? 1 : 0) +
-                     (numerics.has_land ? 1 : 0) + (kernel.needs_scratch ? Pass::scratch_arrays : 0);
+                     (numerics.has_land ? 1 : 0) +
+                     (kernel.needs_scratch ? Pass::scratch_arrays : 0);
   std::vector<double> bytes;
   for (const TileHalo& tile : halo.tiles) {
     const Index staging = std::min(slab_cells, tile.layout.size());

@@ -29,7 +29,8 @@ struct PlanOptions {
   std::optional<Rehearsed> rehearsed;
 };
 
-/// The `given` tiles along each axis, checked and clear of long axes; or if that is empty, the best.
+/// The `given` tiles along each axis, checked and clear of long axes; or if that is empty, the
+/// best.
 Index3 split_of(const Numerics& numerics, int dimensions, int tiles,
                 const std::vector<Index>& given);
 

@@ -149,7 +149,8 @@ void Simulation::advance(Index steps) {
       throw InputError(
           fmt::format("cannot advance by {} steps; a run takes from 0 to 2^53", steps));
     const Schedule& schedule = state_->solver->problem().schedule;
-    if (schedule.end && step() + steps > count_steps({.end = schedule.end, .steps = most_steps}, dt())) {
+    if (schedule.end &&
+        step() + steps > count_steps({.end = schedule.end, .steps = most_steps}, dt())) {
       throw InputError(fmt::format("cannot advance by {} steps from time {}; the flow ends at {}",
                                    steps, time(), *schedule.end));
     }
@@ -176,7 +177,8 @@ void Simulation::set_flow(const Flow& flow, std::optional<double> new_dt) {
     if (solver.is_laid_out_for(problem.numerics)) return solver.change_flow(problem);
     // The same cut of the grid, so that each new tile finds its cells in the old one.
     const Index3 split = solver.plan().decomposition.split();
-    const Plan plan = Plan::that_fits(problem.numerics, problem.grid.dimensions, solver.team(), {{split.begin(), split.end()}});
+    const Plan plan = Plan::that_fits(problem.numerics, problem.grid.dimensions, solver.team(),
+                                      {{split.begin(), split.end()}});
     const Source present = [&](const Box& box) {
       return solver.tile(solver.plan().decomposition.owner(box.lo) - solver.team().first())
           .view()

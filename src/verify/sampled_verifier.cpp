@@ -116,7 +116,7 @@ class SampledVerifier final : public Verifier {
     const Numerics& numerics = problem_.numerics;
     const bool cheap = numerics.uniform && numerics.scheme == Scheme::upwind;
     const Index tiles = divide_up(team_.owners().tiles(), team_.ranks().size());
-    const Index updates = (Index{1} << (cheap ? 25 : 21)) / tiles;
+    const Index updates = (Index{1} << (cheap ? 25 : numerics.on_sphere ? 19 : 21)) / tiles;
     const Box tile{{}, solver_.plan().decomposition.largest()};
     const Index least_side = numerics.long_section().volume() > 1 ? 2 : 8;
     Index side = 4096;
@@ -139,7 +139,8 @@ class SampledVerifier final : public Verifier {
     for (int tile = 0; tile < team_.owners().tiles(); ++tile) {
       const int rank = team_.owners().rank_of(tile);
       const Box owned = solver_.plan().decomposition.box(tile);
-      for (const Box& cells : windows_of(owned, problem_.numerics, side, scramble(sample.first) + tile)) {
+      for (const Box& cells :
+           windows_of(owned, problem_.numerics, side, scramble(sample.first) + tile)) {
         wanted.push_back({surroundings(cells, problem_.numerics, steps), rank});
         if (rank == team_.ranks().rank()) windows_.push_back({tile - team_.first(), cells});
       }

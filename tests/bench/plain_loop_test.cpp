@@ -44,7 +44,8 @@ TEST(PlainLoop, MatchesTheReference) {
     expect_reference_cells({fmt::format("scheme.name={}", name), "velocity={x=1,y=-0.7,z=0.4}"});
   }
   for (const char* form : form_names) {
-    expect_reference_cells({fmt::format("tracer.form={}", form), "velocity={x='y-x',y='0.6-z',z='x*z-0.2'}",
+    expect_reference_cells({fmt::format("tracer.form={}", form),
+                            "velocity={x='y-x',y='0.6-z',z='x*z-0.2'}",
                             "boundary={x='open',y='wall',z='open',inflow=0.3}"});
   }
 }

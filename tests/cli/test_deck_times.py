@@ -57,7 +57,7 @@ def test_sources_give_their_mass_and_defaults_are_stored():
     assert not q[0].any()
     assert math.fsum(q[-1].flat) * 1e6 == pytest.approx(3 * 4800 + 1e-9 * 8e6 * 3600, rel=1e-12)
     with h5py.File("out.h5") as file:
-        assert tomllib.loads(file.attrs["deck"].decode())["velocity"]["interval"] == 36
+        assert tomllib.loads(file.attrs["deck"].decode())["velocity"]["interval"] == 256
     windward("verify", "out.h5")
 
 

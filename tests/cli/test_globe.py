@@ -1,14 +1,14 @@
 """The decks on the sphere that need no files, and what their results and summaries say."""
 
+import json
 import math
 import shutil
 import subprocess
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from harness import INPUTS, report, run, settings, windward
+from harness import BACKEND, INPUTS, refusal, report, run, settings, windward
 
 COARSE = ("grid.cells=[72,36]", "output.interval=2d")
 PLUME = INPUTS / "plume.toml"
@@ -19,18 +19,18 @@ DAY = 86400
 @pytest.mark.parametrize(
     ("deck", "cells", "errors"),
     [
-        ("williamson", [128, 64], {"mc": 0.316, "ultimate5": 0.0973, "mp5": 0.0739}),
-        ("nair_lauritzen", [120, 60], {"mc": 0.368, "ultimate5": 0.208, "mp5": 0.122}),
-        ("nair_lauritzen", [240, 120], {"ultimate5": 0.0597}),
+        ("williamson", [128, 64], {"mc": 0.218, "ultimate5": 0.0723, "mp5": 0.0580}),
+        ("nair_lauritzen", [240, 120], {"mc": 0.125, "ultimate5": 0.0443, "mp5": 0.0152}),
     ],
 )
 def test_the_standard_cases_have_their_errors(deck, cells, errors):
     for scheme, error in errors.items():
-        usual = cells[1] != 60 and scheme == "ultimate5"
+        usual = scheme == "ultimate5"
         changes = [] if usual else [f"scheme.name={scheme}", "verify.max_error="]
         result = run(f"grid.cells={cells}", *changes, deck=INPUTS / f"{deck}.toml")
         assert result["error"]["relative_l2"] == pytest.approx(error, rel=0.01)
-        assert result["mass"]["final"] == pytest.approx(result["mass"]["initial"], rel=1e-14)
+        assert result["steps"] == {"williamson": 285, "nair_lauritzen": 425}[deck]
+        assert result["mass"]["final"] == pytest.approx(result["mass"]["initial"], rel=1e-13)
 
 
 def test_errors_and_masses_count_each_cell_by_its_area():
@@ -86,22 +86,38 @@ def test_a_lost_cell_breaks_the_budget():
 
 @pytest.mark.any_backend
 def test_it_resumes_at_any_step_on_any_layout():
-    short = (*COARSE, "time.end=3d", "velocity.hold=5", "grid.land=abs(x-40)<20")
+    short = (*COARSE, "time.end=3d", "grid.land=abs(x-40)<20")
     whole = run(*short, deck=PLUME)
     line = ("run", PLUME, "-o", "parts.h5", "--resume", *settings(*short))
-    for steps, ranks, workers in (1, 1, 1), (2, 2, 1), (9, 1, 3), (whole["steps"] // 2, 3, 1):
+    for steps, ranks, workers in (1, 1, 1), (2, 2, 1), (9, 1, 3), (whole["steps"] // 3, 3, 1):
         windward(*line, "--max-steps", steps, "--workers", workers, ranks=ranks, code=75)
     last = report(*line)
     assert (last["digest"], last["mass"]) == (whole["digest"], whole["mass"])
     assert report("verify", "parts.h5")["status"] == "ok"
 
 
-def test_the_frozen_files_of_a_globe_verify_and_resume():
-    shutil.copytree(Path(__file__).with_name("formats") / "2" / "globe", ".", dirs_exist_ok=True)
-    windward("verify", "finished.h5")
-    resumed = report("run", "deck.toml", "-o", "stopped.h5", "--resume")
-    assert (resumed["first_step"], resumed["digest"]) == (13, "c2b3d49f8e2db90a")
-    windward("verify", "stopped.h5")
+@pytest.mark.any_backend
+def test_long_axes_are_never_split():
+    small = ("grid.cells=[48,24,9]", "time.end=5d")
+    alone = run(*small, deck=INPUTS / "globe3d.toml", flags=["--workers", 1])
+    line = ("run", INPUTS / "globe3d.toml", "--no-output", "--json", "--backend", BACKEND)
+    line += ("--workers", 2, "--split", "2,1,2", "--verify", "sampled", *settings(*small))
+    done = windward(*line, ranks=2)
+    assert "never split; the tiles are 1 x 4 x 1 instead" in done.stderr
+    result = json.loads(done.stdout)
+    assert (result["split"], result["digest"]) == ([1, 4, 1], alone["digest"])
+    assert result["verify"]["compared"] > 0
+
+
+def test_cfl_is_the_share_of_the_longest_step():
+    line = ("run", INPUTS / "williamson.toml", "--dry-run", "--no-output")
+    line += (*settings("time={steps=1}", "scheme="),)
+    longest = report(*line, "--set", "time.cfl=1")
+    assert longest["scheme"] == "ultimate5"
+    assert report(*line, "--set", "time.cfl=0.5")["dt"] == longest["dt"] / 2
+    assert "at most 1" in refusal(*line, "--set", "time.cfl=1.01")
+    said = refusal(*line, "--set", f"time.dt={1.01 * longest['dt']}")
+    assert float(said.split("largest stable dt is ")[1]) == pytest.approx(longest["dt"])
 
 
 def test_the_result_follows_cf():

@@ -23,7 +23,7 @@ def test_xarray_opens_it_with_named_dimensions(ranks):
         assert data.x.values == pytest.approx([1.1, 1.3, 1.5, 1.7, 1.9])
         assert data.y.values.tolist() == [1, 3, 5]
         assert np.allclose(data.q[0], 100 * data.y + data.x, rtol=1e-15)
-        assert (data.status, data.format_version) == ("ok", 2)
+        assert (data.status, data.format_version) == ("ok", 3)
         assert "x + 100*y" in data.deck
         assert data.windward_version
 

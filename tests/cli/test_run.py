@@ -85,7 +85,7 @@ def test_published_errors_in_1d(cells_per_unit, published):
     ("time", "steps", "dt", "reached"),
     [
         ("{dt=0.01,end=0.07}", 7, 0.01, 0.07),
-        ("{dt=0.01,end=0.075}", 8, 0.01, 0.08),
+        ("{dt=0.01,end=0.075}", 8, 0.01, 0.075),
         ("{dt=0.01,end=1,steps=3}", 3, 0.01, 0.03),
         ("{cfl=0.5,end=0.12}", 3, 0.04, 0.12),
         ("{cfl=1,end=1}", 10, 0.1, 1),

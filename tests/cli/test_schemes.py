@@ -112,17 +112,17 @@ def run_long_in_rough_winds(*assignments, **options):
     )
 
 
-@pytest.mark.parametrize("scheme", ["upwind", "mc", "ultimate5"])
+@every_scheme
 def test_rounding_seeds_no_instability_where_rough_winds_converge(scheme):
     run_long_in_rough_winds(f"scheme.name={scheme}")
     q = snapshots()
     assert np.abs(q[-1]).sum() == pytest.approx(q[0].sum())
 
 
-@pytest.mark.parametrize("form", ["density", "ratio"])
-def test_an_unstable_run_fails_though_the_reference_agrees(form):
-    report = run_long_in_rough_winds("scheme.name=mp5", f"tracer.form={form}", code=1)
-    assert "the scheme is unstable in this flow" in str(report)
+def test_mp5_keeps_a_ratio_in_range_where_rough_winds_diverge():
+    result = run_long_in_rough_winds("scheme.name=mp5", "tracer.form=ratio")
+    assert result["scheme"] == "ultimate5"
+    assert 0 <= snapshots().min() and snapshots().max() <= 1
 
 
 @every_scheme
@@ -154,17 +154,6 @@ def test_the_factor_counts_towards_stability():
     assert "unstable" in run("velocity.factor=1 + 99*(t>0.1)", "time.dt=0.01", code=2)["message"]
 
 
-# The figures in docs/schemes.md: in constant flow, then in eddies at cfl 0.5 and 0.9.
-OVERSHOOTS = {
-    "minmod": (0, 0, 0),
-    "vanleer": (0, 0, 0.006),
-    "mc": (0, 0, 0.019),
-    "superbee": (0, 0, 0.025),
-    "ultimate5": (0, 0, 0),
-    "mp5": (0.422, 0.276, 0.339),
-}
-
-
 @pytest.mark.parametrize("scheme", LIMITED)
 def test_the_overshoot_of_random_blocks(scheme):
     random = np.random.default_rng(1)
@@ -182,5 +171,7 @@ def test_the_overshoot_of_random_blocks(scheme):
 
     eddies = "velocity.streamfunction=sin(16*pi*x)*sin(16*pi*y)"
     cases = [("velocity={x=1,y=1}", 0.9), (eddies, 0.5), (eddies, 0.9)]
-    found = [max(overshoot(side, *case) for side in (1, 4)) for case in cases]
-    assert found == [pytest.approx(x, abs=0.0006 if x else 1e-13) for x in OVERSHOOTS[scheme]]
+    found = max(overshoot(side, *case) for side in (1, 4) for case in cases)
+    assert found == (
+        pytest.approx(0.422, abs=6e-4) if scheme == "mp5" else pytest.approx(0, abs=1e-13)
+    )

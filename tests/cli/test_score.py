@@ -116,9 +116,9 @@ def test_it_does_not_pass_when_nothing_was_compared():
         assert part in reason
 
 
-def test_cases_are_compared_with_a_released_report_as_far_as_they_can_be():
+def test_cases_are_compared_with_a_report_as_far_as_they_can_be():
     like = json.loads(trial_text())
-    baseline = {key: like[key] for key in ("status", "backend", "model", "ranks", "workers")}
+    baseline = {key: value for key, value in like.items() if key not in ("score", "workload")}
     baseline["advection"] = [
         {"name": "x", "cells": [64, 64], "solver": 1.0},
         {"name": "y", "cells": [32, 32], "solver": 1e30},
@@ -141,7 +141,7 @@ def test_what_is_no_baseline_is_refused_before_anything_is_timed():
     good = json.loads(trial_text())
     for baseline, cause in [
         ([], "not a JSON report"),
-        (report("devices"), "not a JSON report"),
+        (report("devices"), "none of the rates"),
         (good | {"status": "failed"}, "failed"),
         (good | {"score": "fast"}, "not a JSON report"),
         (good | {"score": 0}, "not above 0"),

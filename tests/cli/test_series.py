@@ -5,6 +5,7 @@ import resource
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from harness import datasets, peak_memory, refusal, report, windward
@@ -149,7 +150,7 @@ def test_what_is_refused_before_stepping(extra, assignments, expected):
 
 def test_a_level_that_is_wholly_missing_counts_once_the_run_reaches_it():
     save_hours("a", [0, 6, 12, np.nan, 24], [0, 6, 12, 18, 24])
-    assert digest(SERIES, "velocity.hold=1") == digest(SERIES, *AS_FORMULAS, "velocity.hold=1")
+    assert digest(SERIES) == digest(SERIES, *AS_FORMULAS)
     message = refused(SERIES, "time.end=13h", *both("missing=0"), ranks=2)
     assert "w_a.nc:u at 2010-04-14 18:00:00 is wholly missing" in message
 
@@ -220,7 +221,7 @@ def test_a_list_may_grow_too_and_a_formula_keeps_its_samples():
     windward(*line(SERIES, [*mixed, "velocity.x.file=['w_b.nc','w_c.nc']"]))
     longer = (*mixed, "time.end=1d", "velocity.x.file=['w_b.nc','w_c.nc','w_a.nc']")
     resumed = report(*line(SERIES, longer), "--resume")
-    assert resumed["digest"] == digest(SERIES, *longer, "velocity.interval=216")
+    assert resumed["digest"] == digest(SERIES, *longer, "velocity.interval=512")
     shorter = (*mixed, "time.end=1d", "velocity.x.file=['w_b.nc','w_a.nc']")
     assert "another velocity.x.file" in refusal(*line(SERIES, shorter), "--resume")
 
@@ -237,6 +238,44 @@ def test_memory_and_open_files_do_not_grow_with_the_series():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 
     windward(*line(SERIES, ["time.end=99m"]), *quiet, preexec_fn=limit)
+
+
+@pytest.mark.parametrize(
+    ("kind", "shuffle", "chunks"),
+    [("f4", True, (1, 181, 360)), (">f8", False, (2, 100, 200)), ("i2", True, (3, 181, 130))],
+)
+def test_large_compressed_chunks_give_what_plain_values_do(kind, shuffle, chunks):
+    """They are inflated on other threads, and also before they are asked for."""
+    winds = np.random.default_rng(2).integers(-9, 30, (2, 14, 181, 360))
+
+    def save_all(**storage):
+        for part in 0, 1:
+            with netCDF4.Dataset(f"w_{part}.nc", "w") as file:
+                for name, values, own in (
+                    ("time", 7 * part + np.arange(7.0), HOURS),
+                    ("lat", np.linspace(90, -90, 181), NORTH),
+                    ("lon", np.arange(360.0), EAST),
+                ):
+                    file.createDimension(name, len(values))
+                    file.createVariable(name, "f8", name).setncatts(own)
+                    file[name][:] = values
+                for name, wind in zip("uv", winds[:, 7 * part : 7 * part + 7], strict=True):
+                    order = "big" if kind.startswith(">") else "native"
+                    shape = tuple(file.dimensions)
+                    file.createVariable(name, kind, shape, endian=order, **storage)[:] = wind
+
+    region = "grid={geometry='sphere', cells=[30,20], lower=[-100,-50], upper=[170,70]}"
+    save_all()
+    expected = digest(SERIES, region)
+    save_all(zlib=True, shuffle=shuffle, chunksizes=chunks)
+    assert digest(SERIES, region) == expected
+
+    with h5py.File("w_1.nc") as file:
+        place = file["v"].id.get_chunk_info(0).byte_offset
+    with open("w_1.nc", "r+b") as file:
+        file.seek(place + 99)
+        file.write(b"damage")
+    assert "w_1.nc" in refused(SERIES, region)
 
 
 def test_memory_does_not_grow_with_the_times_of_a_compressed_file():

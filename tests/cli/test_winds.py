@@ -177,7 +177,7 @@ def test_the_real_winds_of_the_manual():
     """The example data of windspharm, (c) Andrew Dawson, MIT licence."""
     deck = shipped("winds.toml", "uwnd_mean.nc", "vwnd_mean.nc")
     done = windward("run", deck, "--backend", BACKEND, "--workers", 1, ranks=2)
-    assert re.search(r"Kernel +stage", done.stdout)
+    assert re.search(r"Kernel +plain remap", done.stdout)
     assert re.search(r"Verify +full", done.stdout)
     assert "fixed splitting" not in done.stdout
     assert "144 x 72 cells" in done.stdout
@@ -188,7 +188,7 @@ def test_the_real_winds_of_the_manual():
     windward("plot", "winds.h5")
 
 
-def test_those_winds_on_a_plane_keep_their_released_bits():
+def test_those_winds_on_a_plane_keep_their_bits():
     assignments = [
         "initial.q=exp(-((x - 135)^2 + (y - 35)^2) / 60)",
         "scheme.name=mc",
@@ -200,7 +200,7 @@ def test_those_winds_on_a_plane_keep_their_released_bits():
             f"velocity.{axis}.file={outside_data(f'{name}_mean.nc')}",
             f"velocity.{axis}.dataset={name}",
         ]
-    assert report(*line_of(*assignments))["digest"] == "a208064bf27f55fe"
+    assert report(*line_of(*assignments))["digest"] == "61676e42a8c62f19"
 
 
 def parcel_in_the_storm(x, y, first_hour, last_hour):

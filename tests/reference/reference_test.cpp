@@ -97,10 +97,10 @@ TEST(Reference, LimitedSweepCarriesTheSlope) {
   EXPECT_EQ(after_one_step(line(4, Scheme::minmod, 0.5), q), (Values{4, 1.5, 6.5, 8}));
   const Values faces(5, 0.5);
   expect_near(after_one_step(varying_line(4, Scheme::minmod, Boundary::periodic, 0), q, faces),
-            (Values{4, 1.5, 6.5, 8}));
+              (Values{4, 1.5, 6.5, 8}));
   // The inflow is below cell 0, yet gives it no slope.
   expect_near(after_one_step(varying_line(4, Scheme::minmod, Boundary::open, -4), q, faces),
-            (Values{-2, 1.5, 6.5, 8}));
+              (Values{-2, 1.5, 6.5, 8}));
 }
 
 TEST(Reference, FifthOrderSchemesCarryAQuarticExactly) {
@@ -118,7 +118,8 @@ TEST(Reference, OnlyMp5KeepsASmoothPeak) {
   // The cells' means of 1 - 12x^2. Its integral from 1/4 to 1/2 is -3/16.
   const std::array<double, 5> peak{-48, -12, 0, -12, -48};
   EXPECT_EQ(reference::fifth_order_excess(Scheme::ultimate5, 0.25, 0.25, 0.75, jumps_of(peak)), 0);
-  EXPECT_NEAR(reference::fifth_order_excess(Scheme::mp5, 0.25, 0.25, 0.75, jumps_of(peak)), -0.1875, 1e-15);
+  EXPECT_NEAR(reference::fifth_order_excess(Scheme::mp5, 0.25, 0.25, 0.75, jumps_of(peak)), -0.1875,
+              1e-15);
 }
 
 TEST(Reference, ARatioIsReplacedByWhatFlowsIn) {

@@ -32,14 +32,17 @@ std::string breach_between(Form form, const Patch::Values& first, const Patch::V
 
 TEST(Invariants, HoldADensityToItsMassAndToTheSumOfItsSizes) {
   EXPECT_EQ(breach_between(Form::density, {1, -1, 4}, {0, 0, 4}), "");
-  EXPECT_TRUE(breach_between(Form::density, {1, -1, 4}, {0, 0, 4.001}).starts_with("the mass went"));
-  EXPECT_TRUE(breach_between(Form::density, {1, -1, 4}, {1.001, -1.001, 4}).starts_with("the sum of |q| grew"));
+  EXPECT_TRUE(
+      breach_between(Form::density, {1, -1, 4}, {0, 0, 4.001}).starts_with("the mass went"));
+  EXPECT_TRUE(breach_between(Form::density, {1, -1, 4}, {1.001, -1.001, 4})
+                  .starts_with("the sum of |q| grew"));
 }
 
 TEST(Invariants, HoldARatioToItsRange) {
   EXPECT_EQ(breach_between(Form::ratio, {283, 290, 285}, {283, 283, 290}), "");
   for (const double stray : {282.999, 290.001})
-    EXPECT_TRUE(breach_between(Form::ratio, {283, 290, 285}, {283, stray, 290}).starts_with("a mixing ratio"));
+    EXPECT_TRUE(breach_between(Form::ratio, {283, 290, 285}, {283, stray, 290})
+                    .starts_with("a mixing ratio"));
 }
 
 }  // namespace

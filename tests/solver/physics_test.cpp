@@ -25,7 +25,8 @@ Flow rough_flow(const Description& problem, std::uint64_t seed, double roughness
   Flow flow;
   for (std::size_t axis = 0; axis < problem.cells.size(); ++axis) {
     flow.velocity[axis] = [=](double x, double y, double z) {
-      const double smooth = std::sin(x / 57.3 + y / 40 + 3 * z + static_cast<double>(seed % 7 + axis));
+      const double smooth =
+          std::sin(x / 57.3 + y / 40 + 3 * z + static_cast<double>(seed % 7 + axis));
       return (axis == 1 ? 1 : 4) * (smooth + roughness * (2 * noise_at(seed + axis, x, y, z) - 1));
     };
   }
@@ -54,8 +55,10 @@ Description rough_problem(Dice& dice, Scheme scheme, bool closed) {
       return noise_at(seed, x, y, z) < 0.2 ? 1 : 0;
     };
   }
-  const auto level = [shape = problem, seed = dice.bits(), roughness = dice.among<double>({0.05, 1, 20})](
-                         std::size_t which) { return rough_flow(shape, seed + 9 * which, roughness); };
+  const auto level = [shape = problem, seed = dice.bits(),
+                      roughness = dice.among<double>({0.05, 1, 20})](std::size_t which) {
+    return rough_flow(shape, seed + 9 * which, roughness);
+  };
   if (dice.one_in(2)) {
     problem.flow = level(0);
   } else {
@@ -170,7 +173,8 @@ TEST(Physics, ADensityKeepsItsMassAndTheSumOfItsSizesNeverGrows) {
       double area = 1;
       if (problem.radius) {
         const Index row = i / problem.cells[0] % problem.cells[1];
-        area = std::sin(std::numbers::pi * (static_cast<double>(row) + 0.5) / static_cast<double>(problem.cells[1]));
+        area = std::sin(std::numbers::pi * (static_cast<double>(row) + 0.5) /
+                        static_cast<double>(problem.cells[1]));
       }
       mass += area * q[i];
       size += area * std::abs(q[i]);
@@ -193,7 +197,8 @@ TEST(Physics, Mp5KeepsARatioNearItsRangeForLong) {
     problem.inflow = 283;
     Simulation simulation = simulation_of(problem, {backend(), 1});
     simulation.advance(600);
-    for (const double q : simulation.cells()) ASSERT_NEAR(q, q == 0 ? 0 : 286.5, 7) << "trial " << trial;
+    for (const double q : simulation.cells())
+      ASSERT_NEAR(q, q == 0 ? 0 : 286.5, 7) << "trial " << trial;
   }
 }
 

@@ -143,7 +143,8 @@ void draw_levels(Dice& dice, Description& problem, Index steps) {
     const double* const number = std::get_if<double>(&problem.flow.velocity[axis]);
     flow.moves[axis] = number == nullptr || *number != 0;
     gust[axis] = grid.width(axis) * std::min(grid.area(0), grid.area(grid.cells[1] - 1));
-    if (!numerics.is_long[axis] || problem.land || problem.boundary[axis] == Boundary::wall) continue;
+    if (!numerics.is_long[axis] || problem.land || problem.boundary[axis] == Boundary::wall)
+      continue;
     const double cells = dice.real(-0.5, 0.5) * static_cast<double>(grid.cells[axis] - 1);
     wind[axis] = cells * gust[axis] / problem.dt.value();
   }

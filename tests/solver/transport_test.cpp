@@ -115,7 +115,8 @@ TEST(LongSteps, ShiftEachRowOfAGlobeByItsOwnNumberOfCells) {
     const std::vector<double> after = simulation.cells();
     for (Index i = 0; i < Index{36} * 18; ++i) {
       const Index row = i / 36;
-      ASSERT_NEAR(after[36 * row + wrap(i + 3 * row - 25, 36)], before[i], 1e-12) << scheme_names[scheme];
+      ASSERT_NEAR(after[36 * row + wrap(i + 3 * row - 25, 36)], before[i], 1e-12)
+          << scheme_names[scheme];
     }
   }
 }
@@ -168,10 +169,11 @@ TEST(Decay, IsExactBesideASteadySource) {
 
 TEST(Decay, IsExactForAPulseWithinAStep) {
   for (const double from : {0.0, 1700.0, 3540.0}) {
-    Simulation simulation = simulation_of({.cells = {4},
-                                           .dt = 3600,
-                                           .sources = {{.at = {{0.1}}, .rate = 1, .from = from, .until = from + 60}},
-                                           .lifetime = 600});
+    Simulation simulation =
+        simulation_of({.cells = {4},
+                       .dt = 3600,
+                       .sources = {{.at = {{0.1}}, .rate = 1, .from = from, .until = from + 60}},
+                       .lifetime = 600});
     simulation.advance(1);
     const double expected = 600 * std::exp((from - 3600) / 600) * std::expm1(0.1);
     EXPECT_NEAR(simulation.mass(), expected, 1e-13 * expected);

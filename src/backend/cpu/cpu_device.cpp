@@ -86,7 +86,8 @@ class CpuDevice final : public Device {
     return {fmt::format("{}, {}", method.name, kernels_.instruction_set),
             "blocks of " + shape_text(block.extents(), stencil.axes),
             static_cast<int>(std::min<Index>(method.blocking.depth, most_steps)),
-            operations_a_second / stencil.operations(), piece,
+            operations_a_second / stencil.operations(),
+            piece,
             method.advance == kernels_.advance_remap};
   }
 

@@ -20,8 +20,8 @@ struct KernelSet {
   void (*advance_rows)(const Pass& pass, double* workspace);
   /// One step of the remap, a sweep at a time.
   void (*advance_remap)(const Pass& pass, double* workspace);
-  /// The benchmark's baseline for the other arithmetics: one step as a plain vectorised loop, shared
-  /// by an OpenMP team.
+  /// The benchmark's baseline for the other arithmetics: one step as a plain vectorised loop,
+  /// shared by an OpenMP team.
   void (*plain_step)(const Pass& pass, const SweepArrays& spare);
   double (*spin)(double count);
 };

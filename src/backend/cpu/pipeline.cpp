@@ -69,8 +69,7 @@ struct Pipeline::Link {
 
 Pipeline::Pipeline(const Pass& pass, const Box& block)
     : pass_(pass), block_(block), outer_(block.grown(pass.stencil.reach.times(pass.steps))) {
-  for (const double* array :
-       {pass.courant[0], pass.courant[1], pass.courant[2], pass.in})
+  for (const double* array : {pass.courant[0], pass.courant[1], pass.courant[2], pass.in})
     sources_.push_back({const_cast<double*>(array)});
   sources_.push_back({pass.out});
 }

@@ -15,15 +15,18 @@ WINDWARD_CELL void for_each_run(Index lo, Index hi, Index length, Work work) {
 }
 
 template <int Axes>
-[[gnu::noinline, gnu::flatten]] void start_box(const Pass& pass, const FirstAir start, const Box& box) {
+[[gnu::noinline, gnu::flatten]] void start_box(const Pass& pass, const FirstAir start,
+                                               const Box& box) {
   for_each_cell(box.with(0, 0, 1), [&](const Index3& row) {
     const Index offset = pass.offset(row);
     if (box.extent(0) < lane_count) {
-      for (Index x = box.lo[0]; x < box.hi[0]; ++x) start.put(offset + x, start.cell<double, Axes>(offset + x, row[1]));
+      for (Index x = box.lo[0]; x < box.hi[0]; ++x)
+        start.put(offset + x, start.cell<double, Axes>(offset + x, row[1]));
       return;
     }
-    for_each_run(box.lo[0], box.hi[0], lane_count,
-                 [&](Index x) { start.put(offset + x, start.cell<Lanes, Axes>(offset + x, row[1])); });
+    for_each_run(box.lo[0], box.hi[0], lane_count, [&](Index x) {
+      start.put(offset + x, start.cell<Lanes, Axes>(offset + x, row[1]));
+    });
   });
 }
 
@@ -41,7 +44,8 @@ template <Scheme S, bool Long>
 /// Along x. Each lane takes the face above its cell, and has the one below from its neighbour. What
 /// lies near an edge, or passes whole cells, is left for single cells.
 template <Scheme S, bool Long>
-[[gnu::noinline, gnu::flatten]] void sweep_rows(const Pass& pass, const Sweep sweep, const Box& box) {
+[[gnu::noinline, gnu::flatten]] void sweep_rows(const Pass& pass, const Sweep sweep,
+                                                const Box& box) {
   const Index end = std::min(box.hi[0], sweep.hi - reach_of(S));
   for_each_cell(box.with(0, 0, 1), [&](const Index3& row) {
     const Box cells = Box::around(row);
@@ -59,7 +63,8 @@ template <Scheme S, bool Long>
       const auto low = stretch.departure(0);
       const auto high = stretch.departure(1);
       const Lanes above = crossing<S, Long>(high.cut, high, sweep.keeps_sign);
-      const Lanes below = have_before ? left_of(above, before) : crossing<S, Long>(low.cut, low, sweep.keeps_sign);
+      const Lanes below =
+          have_before ? left_of(above, before) : crossing<S, Long>(low.cut, low, sweep.keeps_sign);
       put(sweep, offset, row[1], 0, arrived(low, 0, high.flux, {below, above}));
       before = above;
       have_before = true;
@@ -71,7 +76,8 @@ template <Scheme S, bool Long>
 
 /// Along y or z. All lanes meet an edge together, and the rows of a stretch share their faces.
 template <Scheme S, bool Long>
-[[gnu::noinline, gnu::flatten]] void sweep_columns(const Pass& pass, const Sweep sweep, const Box& box) {
+[[gnu::noinline, gnu::flatten]] void sweep_columns(const Pass& pass, const Sweep sweep,
+                                                   const Box& box) {
   constexpr int count = 4;
   const int axis = sweep.axis;
   if (box.extent(0) < lane_count || box.extent(axis) < count)
@@ -83,7 +89,8 @@ template <Scheme S, bool Long>
       const Index place = axis == 1 ? y : z;
       const auto along_row = [&](auto minds_edges) {
         for_each_run(box.lo[0], box.hi[0], lane_count, [&](Index x) {
-          if (!sweep_stretch<S, Long, count, Lanes, minds_edges()>(sweep, pass.offset({x, y, z}), place, y))
+          if (!sweep_stretch<S, Long, count, Lanes, minds_edges()>(sweep, pass.offset({x, y, z}),
+                                                                   place, y))
             sweep_singly<S, Long>(pass, sweep, Box{{}, shape}.shifted({x, y, z}));
         });
       };
@@ -94,11 +101,13 @@ template <Scheme S, bool Long>
 
 inline void remap_block(const Pass& pass) {
   const PlainStep step = PlainStep::of(pass);
-  with_axes(pass.stencil, [&](auto axes) { start_box<axes()>(pass, step.start.first, step.start.second); });
+  with_axes(pass.stencil,
+            [&](auto axes) { start_box<axes()>(pass, step.start.first, step.start.second); });
   for (const auto& part : step.sweeps) {
     with_scheme(pass.stencil, [&](auto scheme) {
       with_constant<false, true>(part.first.is_long, [&](auto is_long) {
-        const auto sweep = part.first.axis == 0 ? sweep_rows<scheme(), is_long()> : sweep_columns<scheme(), is_long()>;
+        const auto sweep = part.first.axis == 0 ? sweep_rows<scheme(), is_long()>
+                                                : sweep_columns<scheme(), is_long()>;
         sweep(pass, part.first, part.second);
       });
     });

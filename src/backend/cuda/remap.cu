@@ -31,7 +31,9 @@ __global__ void __launch_bounds__(threads)
   const int x = blockIdx.x * threads + threadIdx.x;
   if (x >= cells.count.x) return;
   // All are read before any is stored, so that their reads overlap.
-  const auto y = [&](int r) { return min(static_cast<int>(blockIdx.z) * start_rows + r, cells.count.y - 1); };
+  const auto y = [&](int r) {
+    return min(static_cast<int>(blockIdx.z) * start_rows + r, cells.count.y - 1);
+  };
   const auto started = each<start_rows>([&](int r) {
     return start.cell<double, Axes>(cells.offset(x, y(r), blockIdx.y), cells.lo[1] + y(r));
   });
@@ -76,7 +78,8 @@ __global__ void __launch_bounds__(threads, 9)
   const Index place = cells.lo[0] + x;
   const bool stores = lane() + 1 < warp_size && x < cells.count.x;
   const bool clear = sweep.is_clear(cells.lo[0] + first, warp_size, near_cells + reach_of(S));
-  if (clear && (!Long || __all_sync(~0U, departs_near(Line<double, false>(sweep, offset, 1, place))))) {
+  if (clear &&
+      (!Long || __all_sync(~0U, departs_near(Line<double, false>(sweep, offset, 1, place))))) {
     sweep_lanes<S, Long, false>(sweep, offset, place, cells.lo[1] + y, stores);
   } else {
     sweep_lanes<S, Long, true>(sweep, offset, place, cells.lo[1] + y, stores);
@@ -95,14 +98,16 @@ __global__ void __launch_bounds__(threads, 4)
   const bool along_y = sweep.axis == 1;
   const int length = along_y ? cells.count.y : cells.count.z;
   const int count = min(length, stretch);
-  const int first = min(static_cast<int>(along_y ? blockIdx.z : blockIdx.y) * stretch, length - count);
+  const int first =
+      min(static_cast<int>(along_y ? blockIdx.z : blockIdx.y) * stretch, length - count);
   const int y = along_y ? first : blockIdx.z;
   const Index offset = cells.offset(x, y, along_y ? blockIdx.y : first);
   const Index place = cells.lo[sweep.axis] + first;
   const Index row = cells.lo[1] + y;
-  if (count == stretch && (sweep.is_clear(place, stretch, reach_of(S))
-                               ? sweep_stretch<S, Long, stretch, double, false>(sweep, offset, place, row)
-                               : sweep_stretch<S, Long, stretch, double, true>(sweep, offset, place, row)))
+  if (count == stretch &&
+      (sweep.is_clear(place, stretch, reach_of(S))
+           ? sweep_stretch<S, Long, stretch, double, false>(sweep, offset, place, row)
+           : sweep_stretch<S, Long, stretch, double, true>(sweep, offset, place, row)))
     return;
   sweep_cells<S, Long>(sweep, offset, place, row, count);
 }
@@ -113,20 +118,24 @@ void launch_remap(const Pass& pass, const Launch& launch) {
   // Each block takes a brick of cells.
   const auto run = [&](auto kernel, const auto& part, const Index3& brick) {
     for_each_block(part.second, {Index{1} << 30, most_blocks, most_blocks}, [&](const Box& box) {
-      const Cells cells{box.lo, pass.stride, make_int3(box.extent(0), box.extent(1), box.extent(2))};
+      const Cells cells{box.lo, pass.stride,
+                        make_int3(box.extent(0), box.extent(1), box.extent(2))};
       const auto along = [&](int axis) { return divide_up(box.extent(axis), brick[axis]); };
       kernel<<<dim3(along(0), along(2), along(1)), threads, 0, launch.stream>>>(cells, part.first);
     });
   };
   const PlainStep step = PlainStep::of(pass);
-  with_axes(pass.stencil, [&](auto axes) { run(start_cells<axes()>, step.start, {threads, start_rows, 1}); });
+  with_axes(pass.stencil, [&](auto axes) {
+    run(start_cells<axes()>, step.start, {threads, start_rows, 1});
+  });
   for (const auto& part : step.sweeps) {
     const int axis = part.first.axis;
     Index3 brick{axis == 0 ? row_cells : threads, 1, 1};
     if (axis > 0) brick[axis] = stretch;
     with_scheme(pass.stencil, [&](auto scheme) {
       with_constant<false, true>(part.first.is_long, [&](auto is_long) {
-        run(axis == 0 ? sweep_rows<scheme(), is_long()> : sweep_columns<scheme(), is_long()>, part, brick);
+        run(axis == 0 ? sweep_rows<scheme(), is_long()> : sweep_columns<scheme(), is_long()>, part,
+            brick);
       });
     });
   }

@@ -60,9 +60,9 @@ class UpwindStage {
       const auto rows = view.template with_rows_around<1>(q);
       const auto across = view.template ends<1>(back);
       drain(m, each<Count>([&](int i) {
-                 return Sides<double>{upwind_flux(across[i].below, rows[i], q[i]),
-                                      upwind_flux(across[i].above, q[i], rows[i + 2 * width])};
-               }));
+              return Sides<double>{upwind_flux(across[i].below, rows[i], q[i]),
+                                   upwind_flux(across[i].above, q[i], rows[i + 2 * width])};
+            }));
     }
     Cells between{};
     if constexpr (View::axes > 1) {

@@ -130,8 +130,8 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
   const int2 inside = relative_range(pass.bounds.lo[1], pass.bounds.hi[1], task.y);
   const Index3 first_pair{task.x - lane() * (width - 2), task.y + first, task.z};
   Feed<Rows> feed{pass,          ring,
-                         step,          pass.offset(first_pair),
-                         place(lane()), static_cast<unsigned>(first_pair[1])};
+                  step,          pass.offset(first_pair),
+                  place(lane()), static_cast<unsigned>(first_pair[1])};
   const auto end_turn = [] {
     __pipeline_wait_prior(0);
     __barrier_sync(0);  // unlike __syncthreads, this lets warps meet from different lines
@@ -151,11 +151,11 @@ __device__ void stream_piece(const Strips::Task& task, const Pass& pass, int ste
 
   Stage stage{};
   StripView view{pass,
-                        ring,
-                        pass.factor[step],
-                        {Edges::of<width>(task.x, pass.bounds, 0)},
-                        ring.slot(y - first) + place(2 * lane()),
-                        whole(place(2 * lane() + 2) - place(2 * lane()))};
+                 ring,
+                 pass.factor[step],
+                 {Edges::of<width>(task.x, pass.bounds, 0)},
+                 ring.slot(y - first) + place(2 * lane()),
+                 whole(place(2 * lane() + 2) - place(2 * lane()))};
   const unsigned stored = whole(task.stored);
   double* out = pass.out + pass.offset({task.x, task.y + y - Stage::lag, task.z});
 #pragma unroll 1
@@ -226,8 +226,7 @@ __global__ void __launch_bounds__(warp_size* Shape::warps, 1)
   const int step = __shfl_sync(~0U, threadIdx.x / warp_size, 0);
   await_kernel_before();
   if constexpr (Stage::splits) {
-    if (pass.reversed(step))
-      return stream_share<Stage, Shape::rows, true>(shares, pass, step);
+    if (pass.reversed(step)) return stream_share<Stage, Shape::rows, true>(shares, pass, step);
   }
   stream_share<Stage, Shape::rows, false>(shares, pass, step);
 }
@@ -256,9 +255,14 @@ template <Scheme S, bool Uniform>
 struct Shape {
   static constexpr int count = width;
   /// Those of a turn. More save moves between registers, until the code outgrows its cache.
-  static constexpr int rows = S == Scheme::upwind ? 4 : S == Scheme::vanleer || reach_of(S) == 3 ? 1 : 2;
+  static constexpr int rows = S == Scheme::upwind                        ? 4
+                              : S == Scheme::vanleer || reach_of(S) == 3 ? 1
+                                                                         : 2;
   /// Steps of both orders have a loop each, and those of `mp5` do not fit the cache together.
-  static constexpr int deepest = S == Scheme::upwind ? 6 : S == Scheme::mp5 ? 1 : S == Scheme::ultimate5 ? 2 : 4;
+  static constexpr int deepest = S == Scheme::upwind      ? 6
+                                 : S == Scheme::mp5       ? 1
+                                 : S == Scheme::ultimate5 ? 2
+                                                          : 4;
   /// Those that should fit the registers of a multiprocessor.
   static constexpr int warps = S == Scheme::upwind ? 12 : 8;
 };

@@ -82,7 +82,8 @@ __device__ auto crossings_across_warps(const View& view, const Offers<Remap, Cou
       view.template with_rows_around<reach, 1>(each<Count>([&](int i) { return own[i].per_air; }));
   auto room = s;
   if constexpr (reach == 3)
-    room = view.template with_rows_around<reach, 1>(each<Count>([&](int i) { return own[i].room; }));
+    room =
+        view.template with_rows_around<reach, 1>(each<Count>([&](int i) { return own[i].room; }));
   auto jump = each<count>([&](int i) { return i < width ? 0 : s[i] - s[i - width]; });
   if (view.template edges<1>().near) {
     const Edges edges = view.template edges<1>().met();
@@ -116,7 +117,8 @@ __device__ auto crossings_between_layers(const View& view,
     for (Offer<Remap>& offer : offers)
       offer.ratio = edges.cell(0, offer.ratio, view.pass.stencil.inflow);
   }
-  return each<Count>([&](int i) { return lines[i].template push<First>(offers[i], jump[i], c[i]); });
+  return each<Count>(
+      [&](int i) { return lines[i].template push<First>(offers[i], jump[i], c[i]); });
 }
 
 }  // namespace windward::cuda
