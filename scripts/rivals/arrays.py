@@ -15,23 +15,26 @@ def upwind(xp: Any, q: Any, cx: float, cy: float) -> Any:
     return (1 - cx - cy) * q + cx * xp.roll(q, 1, 1) + cy * xp.roll(q, 1, 0)
 
 
-def mc_flux(xp: Any, s: Any, c: Any, axis: int) -> Any:
+def mc_flux(xp: Any, s: Any, c: Any, share: Any, axis: int) -> Any:
     below = xp.roll(s, 1, axis)
     jump = s - below
     other = xp.where(c > 0, xp.roll(jump, 1, axis), xp.roll(jump, -1, axis))
     size = xp.minimum(xp.minimum(abs(jump), abs(other)), abs(jump + other) / 4)
     slope = xp.where(jump * other > 0, xp.sign(jump) * size, 0)
-    return c * xp.where(c > 0, below + (1 - c) * slope, s - (1 + c) * slope)
+    return c * xp.where(c > 0, below + (1 - share) * slope, s - (1 + share) * slope)
 
 
 def mc(xp: Any, q: Any, cx: Any, cy: Any, odd: bool) -> Any:
-    faces = cy, cx
-    spread = [xp.roll(c, -1, axis) - c for axis, c in enumerate(faces)]
-    m, d = q, -(spread[0] + spread[1]) / 2
-    for axis in (0, 1) if odd else (1, 0):
-        flux = mc_flux(xp, m + q * d, faces[axis], axis)
-        m, d = m - (xp.roll(flux, -1, axis) - flux), d + spread[axis]
-    return m
+    """A step of the remap, in a flow without divergence."""
+    first, second = (0, 1) if odd else (1, 0)
+    c, later = (cy, cx) if odd else (cx, cy)
+
+    def net(flux: Any, axis: int) -> Any:
+        return xp.roll(flux, -1, axis) - flux
+
+    m, air = q - net(mc_flux(xp, q, c, c, first), first), 1 - net(c, first)
+    share = later / xp.where(later > 0, xp.roll(air, 1, second), air)
+    return m - net(mc_flux(xp, m / air, later, share, second), second)
 
 
 def several_steps(xp: Any, limited: bool, count: int, q: Any, cx: Any, cy: Any) -> Any:

@@ -44,8 +44,8 @@ class Stencils:
         new = (1 - cx - cy) * q + cx * q[(t, *self.place(1, -1))] + cy * q[(t, *self.place(0, -1))]
         return [*self.wrap(q, t, 0, [-1]), *self.wrap(q, t, 1, [-1]), devito.Eq(q.forward, new)]
 
-    def leaving(self, s: Any, c: Any, axis: int) -> Any:
-        """The flux through the face below a cell."""
+    def leaving(self, s: Any, c: Any, air: list[Any], axis: int) -> Any:
+        """The flux through the face below a cell, between cells that hold so much `air`."""
         far, below, above, beyond = (s[(self.t, *self.place(axis, k))] for k in range(-2, 2))
         least, most = devito.Min, devito.Max
 
@@ -53,8 +53,8 @@ class Stencils:
             mean = (a + b) / 4
             return most(0, least(least(a, b), mean)) + least(0, most(most(a, b), mean))
 
-        forward = below + (1 - c) * slope(below - far, above - below)
-        backward = above - (1 + c) * slope(above - below, beyond - above)
+        forward = below + (1 - c / air[0]) * slope(below - far, above - below)
+        backward = above - (1 + c / air[1]) * slope(above - below, beyond - above)
         return most(c, 0) * forward + least(c, 0) * backward
 
     def mc(self) -> list[Any]:
@@ -66,16 +66,17 @@ class Stencils:
         middle = self.field("middle")
         equations: list[Any] = []
         for q, result, order in (self.q, middle, (1, 0)), (middle, self.q.forward, (0, 1)):
-            m, d = q, -(spread[0] + spread[1]) / 2
+            m, air = q, [1, 1]
             for axis in order:
                 # Each sweep has arrays of its own, since Devito reorders loops that share them.
                 s, flux = (self.field(f"{name}{len(equations)}") for name in ("s", "flux"))
                 into = self.field(f"m{len(equations)}") if axis == order[0] else result
-                equations += [devito.Eq(s, m + q * d), *self.wrap(s, self.t, axis, [-2, -1, 0])]
-                equations += [devito.Eq(flux, self.leaving(s, faces[axis], axis))]
+                equations += [devito.Eq(s, m / air[1]), *self.wrap(s, self.t, axis, [-2, -1, 0])]
+                equations += [devito.Eq(flux, self.leaving(s, faces[axis], air, axis))]
                 equations += self.wrap(flux, self.t, axis, [0])
                 equations += [devito.Eq(into, m - (flux[(self.t, *self.place(axis, 1))] - flux))]
-                m, d = into, d + spread[axis]
+                left, other = 1 - spread[axis], self.grid.dimensions[1 - axis]
+                m, air = into, [left.subs(other, other - 1), left]
         return equations
 
 

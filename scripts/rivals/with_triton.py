@@ -21,13 +21,15 @@ def shifted(u: tl.tensor, cells: tl.constexpr, axis: tl.constexpr) -> tl.tensor:
 
 
 @triton.jit  # type: ignore[untyped-decorator]
-def mc_sweep(m: tl.tensor, s: tl.tensor, c: tl.tensor, axis: tl.constexpr) -> tl.tensor:
+def mc_sweep(
+    m: tl.tensor, s: tl.tensor, c: tl.tensor, share: tl.tensor, axis: tl.constexpr
+) -> tl.tensor:
     below = shifted(s, -1, axis)
     jump = s - below
     other = tl.where(c > 0, shifted(jump, -1, axis), shifted(jump, 1, axis))
     size = tl.minimum(tl.minimum(tl.abs(jump), tl.abs(other)), 0.25 * tl.abs(jump + other))
     slope = tl.where(jump * other > 0, tl.where(jump > 0, size, -size), 0.0)
-    flux = c * tl.where(c > 0, below + (1 - c) * slope, s - (1 + c) * slope)
+    flux = c * tl.where(c > 0, below + (1 - share) * slope, s - (1 + share) * slope)
     return m - (shifted(flux, 1, axis) - flux)
 
 
@@ -48,14 +50,16 @@ def advance(
         east, north = tl.load(cx + cell), tl.load(cy + cell)
         spread_x = tl.load(cx + (y + side) % side * side + (x + 1 + side) % side) - east
         spread_y = tl.load(cy + (y + 1 + side) % side * side + (x + side) % side) - north
-        d = -0.5 * (spread_x + spread_y)
+        after_x, after_y = 1 / (1 - spread_x), 1 / (1 - spread_y)
+        north_share = north * tl.where(north > 0, shifted(after_x, -1, 0), after_x)
+        east_share = east * tl.where(east > 0, shifted(after_y, -1, 1), after_y)
         for step in tl.static_range(depth):
             if (step + odd) % 2 == 0:
-                m = mc_sweep(q, q + q * d, east, 1)
-                q = mc_sweep(m, m + q * (d + spread_x), north, 0)
+                m = mc_sweep(q, q, east, east, 1)
+                q = mc_sweep(m, m * after_x, north, north_share, 0)
             else:
-                m = mc_sweep(q, q + q * d, north, 0)
-                q = mc_sweep(m, m + q * (d + spread_y), east, 1)
+                m = mc_sweep(q, q, north, north, 0)
+                q = mc_sweep(m, m * after_y, east, east_share, 1)
     else:
         east, north = tl.load(cx), tl.load(cy)
         for _ in tl.static_range(depth):

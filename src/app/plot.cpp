@@ -124,7 +124,8 @@ class PlotCommand final : public Command {
   }
 
   [[nodiscard]] View view_of(const RunReader& file, const Annotations& notes) const {
-    const Grid grid = parse_advection(Deck(file.header().deck, "the deck in " + path_, "")).grid;
+    const Grid grid =
+        parse_advection(Deck(file.header().run_deck(), "the deck in " + path_, "")).grid;
     if (grid.cells != file.cells())
       throw InputError(path_ + " is damaged: its datasets and attributes do not agree");
     if (slice_ && grid.dimensions < 3)

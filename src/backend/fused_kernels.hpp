@@ -62,7 +62,7 @@ inline std::span<const FusedMatch> fused_kernels(bool on_gpu) {
       {"staged plane", staged_plane, donor_cell, upwind, upwind, 3, 3},
       {"staged line", staged_line, remap, minmod, mp5, 1, 1},
       {"staged strip", staged_strip, remap, minmod, mp5, 2, 2},
-      {"staged plane", staged_plane, remap, minmod, mp5, 3, 3},
+      {"staged plane", staged_plane, remap, minmod, ultimate5, 3, 3},
   });
   static constexpr std::array cpu = std::to_array<FusedMatch>({
       {"strips", cpu_strips, uniform, upwind, upwind, 1, 3},

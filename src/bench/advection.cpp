@@ -28,14 +28,11 @@ Description globe() {
           .lifetime = 1e6};
 }
 
-/// Every array that a step reads or writes, once for each sweep that does.
-double bytes_per_update(const Numerics& numerics, bool on_gpus) {
+/// Every array that a step must read or write. A CPU's plain loop does so in each sweep.
+double bytes_per_update(const Numerics& numerics, bool plain_loop) {
   const int axes = numerics.moving_axes();
-  if (numerics.uniform) return 16.0 * (numerics.scheme != Scheme::upwind && !on_gpus ? axes : 1);
-  // A CPU keeps what the sweeps of a band of rows hand on in its cache.
-  const int flow = (numerics.changing ? 2 : 1) * axes;
-  if (!numerics.remaps() || (!on_gpus && axes < 3)) return 8.0 * (2 + flow);
-  return 8.0 * (2 * flow + (numerics.form == Form::density ? 3 : 1) + 4 * axes - 1);
+  if (numerics.uniform) return 16.0 * (numerics.scheme != Scheme::upwind && plain_loop ? axes : 1);
+  return 8.0 * (2 + (numerics.changing ? 2 : 1) * axes + (numerics.emits ? 1 : 0));
 }
 
 /// Timed runs are too short for the energy counter, so this repeats one, which gives its rate,
@@ -216,7 +213,7 @@ AdvectionTiming time_advection(const BenchCase& which, const BenchOptions& optio
                                    cells * static_cast<double>(baseline_steps), options, team);
   timing.solver_energy = metered([&] { return rate_of(fused, solver_steps); },
                                  cells * static_cast<double>(solver_steps), options, team);
-  timing.baseline_bytes = bytes_per_update(outline, team.on_gpus());
+  timing.baseline_bytes = bytes_per_update(outline, has_plain_loop);
   return timing;
 }
 

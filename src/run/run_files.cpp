@@ -152,7 +152,8 @@ void RunFiles::open(Recorder& recorder, const LaunchRecord& launch) {
     header.first_deck = is_first ? began.deck : began.first_deck;
   }
   // A run that goes on from step 0 has nothing to keep, unless it once ended with a short step.
-  if (!earlier_ || (launch.first_step == 0 && earlier_->snapshots.size() < 2)) {
+  if (!earlier_ || (launch.first_step == 0 && earlier_->snapshots.size() < 2 &&
+                    earlier_->state.header.launches.size() < 2)) {
     earlier_.reset();
     return recorder.start(header, destination);
   }

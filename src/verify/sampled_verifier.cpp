@@ -149,13 +149,19 @@ class SampledVerifier final : public Verifier {
   }
 
   void close(const Sample& sample) {
-    SerialRun serial(problem_, copies_, sample.first);
-    serial.advance_to(sample.end);
-    for (std::size_t i = 0; i < windows_.size(); ++i) {
-      const auto& [worker, cells] = windows_[i];
-      comparison_.compare(sample.end, cells, solver_.tile(worker).view().read(cells),
-                          serial.field(i), problem_.numerics, launch_);
-      covered_updates_ += cells.volume() * (sample.end - sample.first);
+    // Windows that span long axes are large, so only as many as there are cores are held at once.
+    const bool large = problem_.numerics.long_section().volume() > 1;
+    const std::size_t batch = large ? host_cores() : windows_.size();
+    for (std::size_t first = 0; first < windows_.size(); first += batch) {
+      const std::size_t count = std::min(batch, windows_.size() - first);
+      SerialRun serial(problem_, std::span(copies_).subspan(first, count), sample.first);
+      serial.advance_to(sample.end);
+      for (std::size_t i = 0; i < count; ++i) {
+        const auto& [worker, cells] = windows_[first + i];
+        comparison_.compare(sample.end, cells, solver_.tile(worker).view().read(cells),
+                            serial.field(i), problem_.numerics, launch_);
+        covered_updates_ += cells.volume() * (sample.end - sample.first);
+      }
     }
   }
 

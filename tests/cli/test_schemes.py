@@ -122,7 +122,7 @@ def test_rounding_seeds_no_instability_where_rough_winds_converge(scheme):
 def test_mp5_keeps_a_ratio_in_range_where_rough_winds_diverge():
     result = run_long_in_rough_winds("scheme.name=mp5", "tracer.form=ratio")
     assert result["scheme"] == "ultimate5"
-    assert 0 <= snapshots().min() and snapshots().max() <= 1
+    assert np.abs(snapshots() - 0.5).max() <= 0.5
 
 
 @every_scheme

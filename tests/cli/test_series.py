@@ -204,14 +204,14 @@ def test_a_series_may_grow_at_its_end_before_a_resume():
     windward("verify", "deck.h5")
 
 
-def test_a_finished_run_whose_last_hold_outlasted_its_series_can_be_extended():
+def test_a_finished_run_is_extended_through_new_files_with_the_bits_of_a_whole_one():
     save_series()
     os.rename("w_a.nc", "later")
     windward(*line(SERIES, ["time.dt=864", "time.end=18h"]))
     os.rename("later", "w_a.nc")
     longer = ("time.dt=864", "time.end=1d")
     resumed = report(*line(SERIES, longer), "--resume")
-    assert resumed["digest"] != digest(SERIES, *longer), "three steps took the flow of 18:00"
+    assert resumed["digest"] == digest(SERIES, *longer)
     windward("verify", "deck.h5")
 
 

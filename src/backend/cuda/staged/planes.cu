@@ -223,6 +223,8 @@ struct Shape {
   static constexpr int rows = Uniform || S == Scheme::upwind ? 4 : reach_of(S) == 2 ? 3 : 2;
   static constexpr int count = rows * width;
   static constexpr int warps = 8, blocks = Uniform && reach_of(S) == 2 ? 2 : 1;
+  /// The remap's plain kernel is as fast for this one.
+  static constexpr bool compiled = Uniform || S != Scheme::mp5;
   static constexpr int depth = S == Scheme::upwind ? 3 : 1;
 };
 
@@ -238,7 +240,8 @@ const FusedKernel staged_plane_kernel{
     },
     [](const Pass& pass, const Launch& launch) {
       with_stage<Shape>(pass.stencil, [&](auto stage, auto shape) {
-        launch_patches<typename decltype(stage)::type, decltype(shape)>(pass, launch);
+        if constexpr (shape.compiled)
+          launch_patches<typename decltype(stage)::type, decltype(shape)>(pass, launch);
       });
     }};
 
