@@ -1,4 +1,4 @@
-windward_library(backend pass.cpp sweep.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
+windward_library(backend pass.cpp plain_step.cpp trace.cpp cpu/cpu_device.cpp cpu/pipeline.cpp
                  PUBLIC windward_core windward_exact)
 set_target_properties(windward_backend PROPERTIES UNITY_BUILD OFF)
 

@@ -108,10 +108,10 @@ def test_a_short_last_step_goes_just_as_far_as_it_should(changes):
 
 
 @pytest.mark.any_backend
-@pytest.mark.parametrize("output", ["output={}", "output={every=1}", "output={interval='8h'}"])
+@pytest.mark.parametrize("output", ["output={}", "output={every=1}", "output={interval='4h'}"])
 def test_a_run_that_is_taken_further_has_the_bits_of_one_that_never_stopped(output):
     def launch(end, name="parts.h5", *flags, **options):
-        small = ("grid.cells=[36,18]", "time.dt=2h", f"time.end={end}h", output)
+        small = ("grid.cells=[36,18]", "time.dt=1h", f"time.end={end}h", output)
         line = ("run", INPUTS / "plume.toml", "--backend", BACKEND, *settings(*small), "--json")
         done = windward(*line, "-o", name, "--resume", *flags, **options)
         return json.loads(done.stdout)
@@ -120,18 +120,18 @@ def test_a_run_that_is_taken_further_has_the_bits_of_one_that_never_stopped(outp
         with h5py.File(name) as file:
             return dict(zip(file["time"][:] / 3600, file["digest"][:], strict=True))
 
-    ends = [5, 5.5, 15.5, 16, 23, 30]
+    ends = [2.5, 2.75, 7.75, 8, 11.5, 15]
     for end in ends:
-        if end == 30:
+        if end == 15:
             launch(end, "parts.h5", "--max-steps", 1, code=75)
-        result = launch(end, ranks=2 if end == 23 else 1)
+        result = launch(end, ranks=2 if end == 11.5 else 1)
         assert result["digest"] == launch(end, f"{end}.h5")["digest"]
         assert result["output"]["snapshots"] == len(by_hour("parts.h5"))
         assert report("verify", "parts.h5")["verify"]["mode"] == "full"
     expected = {hour: digest for end in ends for hour, digest in by_hour(f"{end}.h5").items()}
     assert list(by_hour("parts.h5").items()) == sorted(expected.items())
 
-    before = datasets("5.h5")
-    assert launch(5, "5.h5")["first_step"] == 3
-    assert "ends at" in launch(4.5, "5.h5", code=2)["message"]
-    assert datasets("5.h5") == before
+    before = datasets("2.5.h5")
+    assert launch(2.5, "2.5.h5")["first_step"] == 3
+    assert "ends at" in launch(2.25, "2.5.h5", code=2)["message"]
+    assert datasets("2.5.h5") == before

@@ -218,8 +218,10 @@ void launch_patches(const Pass& pass, const Launch& launch) {
   launch_patches_as<Stage, Shape, false>(pass, launch);
 }
 
+}  // namespace
+
 template <Scheme S, bool Uniform>
-struct Shape {
+struct PatchShape {
   static constexpr int rows = Uniform || S == Scheme::upwind ? 4 : reach_of(S) == 2 ? 3 : 2;
   static constexpr int count = rows * width;
   static constexpr int warps = 8, blocks = Uniform && reach_of(S) == 2 ? 2 : 1;
@@ -228,18 +230,16 @@ struct Shape {
   static constexpr int depth = S == Scheme::upwind ? 3 : 1;
 };
 
-}  // namespace
-
 const FusedKernel staged_plane_kernel{
     "a block streams patches 64 cells wide",
     [](const Stencil& stencil, Index most_steps, const Launch& /*launch*/) {
-      with_stage<Shape>(stencil, [&](auto /*stage*/, auto shape) {
+      with_stage<PatchShape>(stencil, [&](auto /*stage*/, auto shape) {
         most_steps = most_steps < shape.depth ? 1 : shape.depth;
       });
       return static_cast<int>(most_steps);
     },
     [](const Pass& pass, const Launch& launch) {
-      with_stage<Shape>(pass.stencil, [&](auto stage, auto shape) {
+      with_stage<PatchShape>(pass.stencil, [&](auto stage, auto shape) {
         if constexpr (shape.compiled)
           launch_patches<typename decltype(stage)::type, decltype(shape)>(pass, launch);
       });

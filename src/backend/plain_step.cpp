@@ -1,4 +1,4 @@
-#include "backend/sweep.hpp"
+#include "backend/plain_step.hpp"
 
 namespace windward {
 
