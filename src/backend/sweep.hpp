@@ -57,8 +57,9 @@ WINDWARD_CELL Real crossing(const Cells& line, const Departure<Cells, Real>& fro
     // donor that either may cut too takes the straight line.
     const Real below = line.air(-1) - divergence(lower);
     const Real above = line.air(0) - divergence(upper);
-    const auto crowded = (upwind(flux, below, above) < fma(Real(cut_margin), held, donor.room)) |
-                         (upwind(flux, above, below) < fma(Real(cut_margin), held, abs(flux)));
+    const auto crowded =
+        smaller(upwind(flux, below, above) - fma(Real(cut_margin), held, donor.room),
+                upwind(flux, above, below) - fma(Real(cut_margin), held, abs(flux))) < 0.0;
     const Real curved = carried<S>(flux, donor, jumps, keeps_sign);
     if (!any_of<Real>(crowded)) return curved;
     const std::array nearest{jumps[1], jumps[2], jumps[3]};
