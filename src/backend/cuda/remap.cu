@@ -66,8 +66,15 @@ __device__ void sweep_lanes(const Sweep& sweep, Index offset, Index place, Index
   if (stores) put(sweep, offset, row, 0, arrived(low, on, flux, {below, above}));
 }
 
+/// Nine blocks hide the most latency, but a multiprocessor of Turing has threads for only eight.
+#if __CUDA_ARCH__ == 750
+constexpr int row_blocks = 8;
+#else
+constexpr int row_blocks = 9;
+#endif
+
 template <Scheme S, bool Long>
-__global__ void __launch_bounds__(threads, 9)
+__global__ void __launch_bounds__(threads, row_blocks)
     sweep_rows(const __grid_constant__ Cells cells, const __grid_constant__ Sweep sweep) {
   const int first = blockIdx.x * row_cells + threadIdx.x / warp_size * (warp_size - 1);
   if (first >= cells.count.x) return;
